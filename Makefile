@@ -1,0 +1,101 @@
+PG_CONFIG ?= pg_config
+# The interpreter that Debian's python3-* packages are for.
+PYTHON ?= /usr/bin/python3
+
+EXTENSION = pg_shapesearch
+MODULE_big = pg_shapesearch
+DATA = sql/install/pg_shapesearch--0.1.0.sql
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=pg_shapesearch --outputdir=build/regress
+EXTRA_CLEAN = build
+
+# A *.simd.c file becomes one object for each instruction set.
+SIMD_BUILDS := portable $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+objects = $(patsubst %.c,build/%.o,$(filter-out %.simd.c,$(1))) \
+          $(foreach set,$(SIMD_BUILDS),$(patsubst %.simd.c,build/%.$(set).o,$(filter %.simd.c,$(1))))
+layers = $(call objects,$(sort $(wildcard $(patsubst %,src/%/*.c,$(1)))))
+
+SHARED_OBJECTS := $(call objects,src/base/failure.c src/base/simd.c) $(call layers,value)
+MESH_OBJECTS := $(SHARED_OBJECTS) build/src/base/memory.o $(call layers,mesh geometry descriptor)
+GENERATOR_OBJECTS := $(call objects,$(filter-out %/shapegen.c,$(wildcard contrib/generator/*.c)))
+MESH_LIBRARIES = -lassimp -lfftw3f -lopenblas -lm
+
+OBJS = $(SHARED_OBJECTS) $(call layers,distance pg index)
+SHLIB_LINK = -lm -Wl,-Bsymbolic
+WORKER = build/pg_shapesearch_worker
+
+# Without contraction, every instruction set rounds alike.
+PG_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -Wno-declaration-after-statement
+PG_CPPFLAGS = -Isrc -Icontrib/generator
+override with_llvm = no
+
+# "make demo" and "make test" must start before PGXS is installed.
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+ifdef PGXS
+include $(PGXS)
+else
+all install:
+	$(error PGXS was not found. Install PostgreSQL's server headers, or set PG_CONFIG)
+endif
+
+define compile
+@mkdir -p $(@D)
+$(CC) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c $< -o $@
+endef
+link = $(CC) $(CFLAGS) $^ $(LDFLAGS) $(1) -o $@
+
+build/%.o: %.c Makefile
+	$(call compile)
+build/%.portable.o: %.simd.c Makefile
+	$(call compile,-O3)
+build/%.avx2.o: %.simd.c Makefile
+	$(call compile,-O3 -DBUILD_AVX2 -mavx2)
+build/%.avx512.o: %.simd.c Makefile
+	$(call compile,-O3 -DBUILD_AVX512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+-include $(wildcard build/*/*/*.d)
+
+$(WORKER): $(call layers,worker) $(MESH_OBJECTS)
+	$(call link,$(MESH_LIBRARIES) -lseccomp)
+build/shapegen: build/contrib/generator/shapegen.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
+	$(call link,$(MESH_LIBRARIES))
+build/deform: build/test/bench/deform.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
+	$(call link,$(MESH_LIBRARIES))
+build/unit_tests: $(call objects,$(wildcard test/unit/*.c) src/worker/confine.c) \
+                  $(call layers,distance) $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
+	$(call link,$(MESH_LIBRARIES) -lseccomp -lcmocka)
+
+ifdef PGXS
+all: $(WORKER)
+install: install-worker
+uninstall: uninstall-worker
+endif
+
+install-worker: $(WORKER) installdirs
+	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
+uninstall-worker:
+	rm -f '$(DESTDIR)$(pkglibdir)/$(notdir $(WORKER))'
+
+# These install what they lack, and run on a throw-away server. DIR names a folder of meshes.
+export PG_CONFIG PYTHON
+WITH_SERVER = PYTHONPATH=contrib/demo contrib/sandbox/with-server
+
+define prepare
+@contrib/sandbox/install-packages $(1)
+@echo Building...
+@$(MAKE) -s -j"$$(nproc)" all $(2)
+endef
+
+demo:
+	$(call prepare,demo,build/shapegen)
+	@$(WITH_SERVER) $(PYTHON) contrib/demo/demo.py $${DIR:+"$$DIR"}
+test:
+	$(call prepare,test,build/shapegen build/unit_tests)
+	@$(WITH_SERVER) test/run
+bench:
+	$(call prepare,test,build/shapegen build/deform)
+	@$(WITH_SERVER) $(PYTHON) test/bench/bench.py $${DIR:+"$$DIR"} $(BENCH_OPTIONS)
+calibration:
+	$(call prepare,test,build/shapegen)
+	@$(WITH_SERVER) $(PYTHON) contrib/calibrate/calibrate.py src/distance/calibration.c
+
+.PHONY: install-worker uninstall-worker demo test bench calibration

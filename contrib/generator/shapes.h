@@ -1,0 +1,18 @@
+/* The project's own collection: classes of shapes, each drawn with random proportions. */
+#pragma once
+
+#include "modeller.h"
+
+typedef struct ShapeClass {
+    const char *label;
+    void (*build)(Modeller *m);
+} ShapeClass;
+
+/* Each list ends with a null label. */
+extern const ShapeClass machine_parts[], household_things[], creatures_and_vehicles[];
+
+/*
+ * Makes shape `number` of the endless collection that the seed selects, and returns its label.
+ * Classes take turns. The caller owes a mesh_free().
+ */
+const char *shape_generate(uint64_t seed, uint64_t number, Mesh *mesh);

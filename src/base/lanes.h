@@ -1,0 +1,160 @@
+/*
+ * The vector types of one *.simd.c build. Kernels are written once, on GCC vector types; this file
+ * supplies the few operations that those lack.
+ */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(BUILD_AVX512)
+#define LANES 16
+#define BUILD(name) name##_avx512
+#define X86(operation) _mm512_##operation
+#elif defined(BUILD_AVX2)
+#define LANES 8
+#define BUILD(name) name##_avx2
+#define X86(operation) _mm256_##operation
+#else
+#define LANES 4
+#define BUILD(name) name##_portable
+#endif
+
+#ifdef X86
+#include <immintrin.h>
+#endif
+
+#define VECTOR_BYTES (LANES * 4)
+#define VECTOR __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias))
+#define INLINE static inline __attribute__((always_inline))
+
+typedef float Floats VECTOR;
+typedef int32_t Ints VECTOR; /* also masks: comparisons give all ones or zero in each lane */
+
+INLINE Floats load(const float *from)
+{
+    return *(const Floats *)from;
+}
+
+INLINE void store(float *to, Floats value)
+{
+    *(Floats *)to = value;
+}
+
+INLINE Floats splat(float value)
+{
+    return value - (Floats){0};
+}
+
+INLINE Ints lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+    return *(const Ints *)numbers;
+}
+
+INLINE Floats to_floats(Ints value)
+{
+    return __builtin_convertvector(value, Floats);
+}
+
+INLINE Floats choose(Ints mask, Floats yes, Floats no)
+{
+    return (Floats)((mask & (Ints)yes) | (~mask & (Ints)no));
+}
+
+/* The value where the mask is set, and zero elsewhere. */
+INLINE Floats keep(Ints mask, Floats value)
+{
+    return (Floats)(mask & (Ints)value);
+}
+
+INLINE Floats absolute(Floats value)
+{
+    return (Floats)((Ints)value & INT32_MAX);
+}
+
+/* The value, negated in the lanes where `sign` is negative. */
+INLINE Floats times_sign(Floats value, Floats sign)
+{
+    return (Floats)((Ints)value ^ ((Ints)sign & INT32_MIN));
+}
+
+/* If a is NaN, lesser() and greater() give b. */
+INLINE Floats lesser(Floats a, Floats b)
+{
+#ifdef X86
+    return X86(min_ps)(a, b);
+#else
+    return choose(a < b, a, b);
+#endif
+}
+
+INLINE Floats greater(Floats a, Floats b)
+{
+#ifdef X86
+    return X86(max_ps)(a, b);
+#else
+    return choose(a > b, a, b);
+#endif
+}
+
+INLINE Floats least(Floats a, Floats b, Floats c)
+{
+    return lesser(lesser(a, b), c);
+}
+
+INLINE Floats greatest(Floats a, Floats b, Floats c)
+{
+    return greater(greater(a, b), c);
+}
+
+INLINE Floats clamp(Floats value, Floats low, Floats high)
+{
+    return lesser(greater(value, low), high);
+}
+
+INLINE Floats root(Floats value)
+{
+#ifdef X86
+    return X86(sqrt_ps)(value);
+#else
+    for (int lane = 0; lane < LANES; lane++)
+        value[lane] = __builtin_sqrtf(value[lane]);
+    return value;
+#endif
+}
+
+INLINE Ints round_down(Floats value)
+{
+    Ints truncated = __builtin_convertvector(value, Ints);
+
+    return truncated + (to_floats(truncated) > value);
+}
+
+INLINE Ints round_up(Floats value)
+{
+    return -round_down(-value);
+}
+
+/* One bit for each lane of a mask. */
+INLINE unsigned mask_bits(Ints mask)
+{
+#if defined(BUILD_AVX512)
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(BUILD_AVX2)
+    return (unsigned)_mm256_movemask_ps((__m256)mask);
+#else
+    mask &= (Ints){1, 2, 4, 8};
+    return (unsigned)(mask[0] | mask[1] | mask[2] | mask[3]);
+#endif
+}
+
+/* Removes the lowest bit, and returns its lane. */
+INLINE int take_lane(unsigned *bits)
+{
+    int lane = __builtin_ctz(*bits);
+
+    *bits &= *bits - 1;
+    return lane;
+}

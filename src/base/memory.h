@@ -1,0 +1,26 @@
+/*
+ * Allocation for code that runs in the worker. The process is disposable, so running out of memory
+ * ends it, with a status that tells its parent why. The server module never calls these.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#define EXIT_OUT_OF_MEMORY 3
+
+/* As realloc() of count * size bytes, but never returns NULL. */
+__attribute__((returns_nonnull)) void *memory_resize(void *block, size_t count, size_t size);
+
+/* Uninitialised memory, aligned for any vector. Release it with free(). */
+__attribute__((returns_nonnull)) void *memory_aligned(size_t count, size_t size);
+
+/* Makes room for `needed` items in a growing array. */
+#define memory_reserve(array, capacity, needed)                                                    \
+    do {                                                                                           \
+        if ((needed) > (capacity)) {                                                               \
+            (capacity) += (capacity) / 2 + 256;                                                    \
+            if ((needed) > (capacity))                                                             \
+                (capacity) = (needed);                                                             \
+            (array) = memory_resize(array, capacity, sizeof *(array));                             \
+        }                                                                                          \
+    } while (0)

@@ -1,0 +1,37 @@
+/*
+ * SIL, the silhouette descriptor (Vranic 2004): for each principal plane, the first 100 Fourier
+ * magnitudes of the outline's distance from the centre.
+ */
+#include "descriptor/describe.h"
+#include "descriptor/fourier.h"
+#include "geometry/outline.h"
+
+#define MAGNITUDES (DIMENSIONS_sil / 3)
+
+static struct {
+    OutlineRays rays;
+    _Alignas(64) float reach[OUTLINE_RAYS];
+    _Alignas(64) fftwf_complex spectrum[OUTLINE_RAYS / 2 + 1];
+    fftwf_plan plan;
+} work;
+
+static void prepare(void)
+{
+    for (int ray = 0; ray < OUTLINE_RAYS; ray++) {
+        work.rays.x[ray] = (float)cos((ray + 0.5) * 2 * M_PI / OUTLINE_RAYS);
+        work.rays.y[ray] = (float)sin((ray + 0.5) * 2 * M_PI / OUTLINE_RAYS);
+    }
+    work.plan = fftwf_plan_dft_r2c_1d(OUTLINE_RAYS, work.reach, work.spectrum, PLANNING);
+}
+
+void describe_sil(Subject *subject, float *vector)
+{
+    if (work.plan == NULL)
+        prepare();
+    for (int axis = 0; axis < 3; axis++) {
+        SIMD(outline_trace)(subject->soup, axis, &work.rays, work.reach);
+        fftwf_execute(work.plan);
+        for (int i = 0; i < MAGNITUDES; i++)
+            *vector++ = magnitude(work.spectrum[i]);
+    }
+}

@@ -1,0 +1,127 @@
+#include "distance/kernels.h"
+
+#include <stdlib.h>
+
+#include "base/lanes.h"
+
+#define SHORTS (VECTOR_BYTES / 2)
+#define GROUPS (VECTOR_BYTES / 8)
+#define UNALIGNED(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))
+
+typedef uint8_t Bytes UNALIGNED(VECTOR_BYTES);
+typedef uint16_t Shorts UNALIGNED(VECTOR_BYTES);
+typedef uint32_t Words UNALIGNED(VECTOR_BYTES);
+typedef uint64_t Longs UNALIGNED(VECTOR_BYTES);
+typedef int32_t HalfInts UNALIGNED(VECTOR_BYTES / 2);
+
+#ifdef X86
+typedef long long Native __attribute__((vector_size(VECTOR_BYTES)));
+#endif
+
+INLINE Shorts differences(const uint16_t *left, const uint16_t *right)
+{
+    Shorts a = *(const Shorts *)left, b = *(const Shorts *)right;
+
+#ifdef X86
+    return (Shorts)X86(max_epu16)((Native)a, (Native)b) -
+           (Shorts)X86(min_epu16)((Native)a, (Native)b);
+#else
+    Shorts smaller = (Shorts)(a < b);
+
+    return ((a - b) ^ smaller) - smaller;
+#endif
+}
+
+INLINE Words pair_sums(Shorts values)
+{
+    return ((Words)values & 0xffff) + ((Words)values >> 16);
+}
+
+uint32_t BUILD(l1_distance)(const uint16_t *a, const uint16_t *b, int count)
+{
+    static const uint16_t places[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                      11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                      22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    uint32_t total = 0;
+
+    if (count < SHORTS) {
+        for (int i = 0; i < count; i++)
+            total += (uint32_t)abs(a[i] - b[i]);
+        return total;
+    }
+
+    /* The odd values come first, as the low lanes of a whole vector. */
+    uint16_t odd = (uint16_t)(count % SHORTS);
+    Words sums = pair_sums(differences(a, b) & (Shorts)(*(const Shorts *)places < odd));
+
+    for (int i = odd; i < count; i += SHORTS)
+        sums += pair_sums(differences(a + i, b + i));
+    for (int lane = 0; lane < LANES; lane++)
+        total += sums[lane];
+    return total;
+}
+
+/* In each lane, the L1 distance between 8 bytes, times a weight. */
+INLINE Longs weighted_groups(const uint8_t *codes, Longs query, Longs weights)
+{
+    Bytes a = *(const Bytes *)codes, b = (Bytes)query;
+
+#ifdef X86
+    return (Longs)X86(mul_epu32)(X86(sad_epu8)((Native)a, (Native)b), (Native)weights);
+#else
+    Bytes smaller = (Bytes)(a < b);
+    Shorts bytes = (Shorts)(((a - b) ^ smaller) - smaller);
+    Longs quads = (Longs)pair_sums((bytes & 0xff) + (bytes >> 8));
+
+    return ((quads & UINT32_MAX) + (quads >> 32)) * weights;
+#endif
+}
+
+void BUILD(sketch_bound_columns)(const SketchProbe *probe, const uint8_t *columns, int rows,
+                                 int32_t *bounds)
+{
+    for (int row = 0; row < rows; row += GROUPS) {
+        Longs sums = {0};
+
+        for (int group = 0; group < probe->groups; group++) {
+            uint64_t query;
+
+            memcpy(&query, probe->code + 8 * group, sizeof query);
+            sums += weighted_groups(columns + 8 * (group * rows + row), query + (Longs){0},
+                                    probe->weights[group] + (Longs){0});
+        }
+        *(HalfInts *)(bounds + row) = __builtin_convertvector(sums, HalfInts) - probe->slack;
+    }
+}
+
+int32_t BUILD(sketch_bound)(const SketchProbe *probe, const uint8_t *code)
+{
+    Longs sums = {0};
+    uint64_t total = 0;
+
+    for (int group = 0; group < probe->groups; group += GROUPS)
+        sums += weighted_groups(code + 8 * group, *(const Longs *)(probe->code + 8 * group),
+                                *(const Longs *)(probe->weights + group));
+    for (int lane = 0; lane < GROUPS; lane++)
+        total += sums[lane];
+    return (int32_t)total - probe->slack;
+}
+
+int BUILD(bounds_within)(const int32_t *bounds, int count, int32_t limit, int32_t *places)
+{
+    int found = 0;
+
+    for (int first = 0; first < count; first += LANES) {
+        unsigned bits = mask_bits(*(const Ints *)(bounds + first) <= limit);
+
+#ifdef BUILD_AVX512
+        *(Ints *)(places + found) =
+            (Ints)_mm512_maskz_compress_epi32((__mmask16)bits, (Native)(lane_numbers() + first));
+        found += __builtin_popcount(bits);
+#else
+        while (bits)
+            places[found++] = first + take_lane(&bits);
+#endif
+    }
+    return found;
+}

@@ -1,0 +1,52 @@
+#include "distance/metric.h"
+
+#include "distance/calibration.h"
+#include "distance/kernels.h"
+
+static double norm_of(const Component *component)
+{
+    return calibration_of(component->kind, component->part)->norm;
+}
+
+static uint32_t raw_distance(const Component *component, const uint16_t *a, const uint16_t *b)
+{
+    return SIMD(l1_distance)(a + component->offset, b + component->offset, component->dimensions);
+}
+
+double default_weight(const Component *component)
+{
+    return component->part == 0 ? 1 : DEFAULT_PART_WEIGHT;
+}
+
+void metric_init(Metric *metric, const Recipe *recipe)
+{
+    metric->recipe = *recipe;
+    recipe_layout(recipe, &metric->layout);
+    for (int i = 0; i < metric->layout.count; i++) {
+        const Component *component = &metric->layout.components[i];
+
+        metric->factors[i] = default_weight(component) / norm_of(component);
+    }
+}
+
+void metric_use_query(Metric *metric, const Descriptor *query)
+{
+    query_get_weights(query, metric->factors);
+    for (int i = 0; i < metric->layout.count; i++)
+        metric->factors[i] /= norm_of(&metric->layout.components[i]);
+}
+
+double metric_distance(const Metric *metric, const uint16_t *a, const uint16_t *b)
+{
+    double sum = 0;
+
+    for (int i = 0; i < metric->layout.count; i++)
+        if (metric->factors[i] > 0)
+            sum += metric->factors[i] * raw_distance(&metric->layout.components[i], a, b);
+    return sum;
+}
+
+double component_distance(const Component *component, const uint16_t *a, const uint16_t *b)
+{
+    return raw_distance(component, a, b) / norm_of(component);
+}

@@ -1,0 +1,27 @@
+/* The weighted sum of normalised L1 distances (Bustos et al., definitions 1 and 3). */
+#pragma once
+
+#include "value/descriptor.h"
+
+/* Relative to the whole model. The paper finds 3 to 5 percent best. */
+#define DEFAULT_PART_WEIGHT 0.05
+
+typedef struct Metric {
+    Recipe recipe;
+    Layout layout;
+    double factors[RECIPE_MAX_COMPONENTS]; /* each weight, divided by its component's norm */
+} Metric;
+
+double default_weight(const Component *component);
+
+/* Sets the default weights. */
+void metric_init(Metric *metric, const Recipe *recipe);
+
+/* Takes the weights of a shape_query of the same recipe. */
+void metric_use_query(Metric *metric, const Descriptor *query);
+
+/* Every distance comes from here, so that the index and the operator agree to the last bit. */
+double metric_distance(const Metric *metric, const uint16_t *a, const uint16_t *b);
+
+/* One component's distance, normalised and unweighted. */
+double component_distance(const Component *component, const uint16_t *a, const uint16_t *b);

@@ -1,0 +1,126 @@
+#include "distance/sketch.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/common.h"
+
+#define MAX_POOLS 256
+#define GROUP_RANGE (POOL_GROUP * UINT8_MAX)
+
+static const Pooling *pooling_of(const Component *component, SketchLevel level)
+{
+    return &calibration_of(component->kind, component->part)->poolings[level];
+}
+
+int sketch_bytes(const Layout *layout, SketchLevel level)
+{
+    int groups = 0, multiple = level == SKETCH_FINE ? SKETCH_STRIDE : 1;
+
+    for (int i = 0; i < layout->count; i++)
+        groups += pooling_of(&layout->components[i], level)->groups;
+    return (groups + multiple - 1) / multiple * multiple * POOL_GROUP;
+}
+
+/*
+ * Returns the most by which a distance between bytes can exceed the one between sums. Another sum
+ * with the same byte lies within the same step, and so no further off than the step's far end.
+ */
+static int encode_component(const Component *component, const Pooling *pooling,
+                            const uint16_t *values, uint8_t *code)
+{
+    int sums[MAX_POOLS] = {0}, slack = 0;
+
+    for (int i = 0; i < component->dimensions; i++)
+        sums[pooling->pool_of[i]] += values[component->offset + i];
+    for (int pool = 0; pool < pooling->groups * POOL_GROUP; pool++) {
+        int step = pooling->steps[pool / POOL_GROUP];
+        int height = MIN_OF(MAX_OF(sums[pool] - pooling->floors[pool], 0), 256 * step - 1);
+
+        code[pool] = (uint8_t)(height / step);
+        slack += MAX_OF(height % step, step - 1 - height % step);
+    }
+    return slack;
+}
+
+void sketch_encode(const Layout *layout, SketchLevel level, const uint16_t *values, uint8_t *code)
+{
+    memset(code, 0, (size_t)sketch_bytes(layout, level));
+    for (int i = 0; i < layout->count; i++) {
+        const Pooling *pooling = pooling_of(&layout->components[i], level);
+
+        encode_component(&layout->components[i], pooling, values, code);
+        code += pooling->groups * POOL_GROUP;
+    }
+}
+
+double sketch_unit(const Metric *metric)
+{
+    /* The floor keeps tiny weights clear of subnormal rounding. Their bounds just prune less. */
+    double greatest = 1e-280;
+
+    for (SketchLevel level = 0; level < SKETCH_LEVELS; level++) {
+        double sum = 0;
+
+        for (int i = 0; i < metric->layout.count; i++) {
+            const Pooling *pooling = pooling_of(&metric->layout.components[i], level);
+
+            for (int group = 0; group < pooling->groups; group++)
+                sum += metric->factors[i] * pooling->steps[group] * GROUP_RANGE;
+        }
+        greatest = MAX_OF(greatest, sum);
+    }
+    return greatest / (SKETCH_BOUND_LIMIT - 1);
+}
+
+size_t sketch_probe_space(const Layout *layout, SketchLevel level)
+{
+    return (size_t)sketch_bytes(layout, level) / POOL_GROUP * (POOL_GROUP + sizeof(uint64_t));
+}
+
+SketchProbe sketch_probe(const Metric *metric, SketchLevel level, const uint16_t *values,
+                         void *space)
+{
+    int groups = sketch_bytes(&metric->layout, level) / POOL_GROUP;
+    uint64_t *weights = space;
+    uint8_t *code = (uint8_t *)(weights + groups);
+    SketchProbe probe = {.code = code, .weights = weights, .groups = groups};
+    double unit = sketch_unit(metric), slack = 0;
+
+    memset(space, 0, sketch_probe_space(&metric->layout, level));
+    for (int i = 0; i < metric->layout.count; i++) {
+        const Pooling *pooling = pooling_of(&metric->layout.components[i], level);
+        double factor = metric->factors[i] / unit;
+
+        slack += factor * encode_component(&metric->layout.components[i], pooling, values, code);
+        code += pooling->groups * POOL_GROUP;
+        for (int group = 0; group < pooling->groups; group++)
+            *weights++ = (uint64_t)(factor * pooling->steps[group]);
+    }
+    /* Weights were rounded down. One more unit covers all floating-point rounding many times over. */
+    probe.slack = (int32_t)ceil(slack) + 1;
+    return probe;
+}
+
+/* One step of FNV-1a. */
+static uint32_t mix(uint32_t hash, uint32_t value)
+{
+    return (hash ^ value) * 16777619;
+}
+
+uint32_t sketch_fingerprint(const Layout *layout)
+{
+    uint32_t hash = 2166136261;
+
+    for (const Component *c = layout->components; c < layout->components + layout->count; c++) {
+        for (SketchLevel level = 0; level < SKETCH_LEVELS && c->part <= 1; level++) {
+            const Pooling *pooling = pooling_of(c, level);
+
+            for (int i = 0; i < c->dimensions; i++)
+                hash = mix(hash, pooling->pool_of[i]);
+            for (int pool = 0; pool < pooling->groups * POOL_GROUP; pool++)
+                hash = mix(mix(hash, pooling->floors[pool]), pooling->steps[pool / POOL_GROUP]);
+        }
+    }
+    return hash;
+}

@@ -1,0 +1,153 @@
+#include "geometry/moments.h"
+
+#include "base/common.h"
+#include "geometry/soup_lanes.h"
+
+/*
+ * Sums run in one float for each place in a block, and move to double after each stretch of
+ * triangles. The order of additions is then the same in every build, which matters: rounding
+ * decides the axes of a symmetric part.
+ */
+#define STRETCH (16 * SOUP_BLOCK)
+
+typedef struct Sum {
+    float partial[SOUP_BLOCK];
+    double total;
+} Sum;
+
+INLINE void sum_add(Sum *sum, size_t first, Floats terms)
+{
+    float *partial = sum->partial + first % SOUP_BLOCK;
+
+    store(partial, load(partial) + terms);
+}
+
+INLINE void sums_flush(Sum *sums, size_t count, size_t done, size_t end)
+{
+    for (size_t i = 0; (done % STRETCH == 0 || done >= end) && i < count; i++) {
+        for (int lane = 0; lane < SOUP_BLOCK; lane++)
+            sums[i].total += sums[i].partial[lane];
+        memset(sums[i].partial, 0, sizeof sums[i].partial);
+    }
+}
+
+INLINE Triangles load_relative(const Soup *soup, size_t first, const float origin[3])
+{
+    Triangles t = load_triangles(soup, first);
+    Points from = splat_point(origin);
+
+    return (Triangles){subtract(t.a, from), subtract(t.b, from), subtract(t.c, from)};
+}
+
+INLINE Floats areas(Triangles t)
+{
+    Points normal = normals(t);
+
+    return root(dot(normal, normal)) * 0.5F;
+}
+
+void BUILD(soup_moments)(const Soup *soup, const float origin[3], Moments *moments)
+{
+    enum {
+        AREA,
+        FIRST,
+        SECOND = FIRST + 3,
+        SUMS = SECOND + 6
+    };
+    Sum sums[SUMS] = {0};
+
+    for (size_t first = 0; first < soup->count; first += LANES) {
+        Triangles t = load_relative(soup, first, origin);
+        Floats area = areas(t);
+        Floats a[] = {t.a.x, t.a.y, t.a.z}, b[] = {t.b.x, t.b.y, t.b.z}, c[] = {t.c.x, t.c.y, t.c.z};
+        Floats s[] = {a[0] + b[0] + c[0], a[1] + b[1] + c[1], a[2] + b[2] + c[2]};
+
+        sum_add(&sums[AREA], first, area);
+        for (int i = 0, next = SECOND; i < 3; i++) {
+            sum_add(&sums[FIRST + i], first, area * s[i]);
+            for (int j = 0; j <= i; j++)
+                sum_add(&sums[next++], first,
+                        area * (a[i] * a[j] + b[i] * b[j] + c[i] * c[j] + s[i] * s[j]));
+        }
+        sums_flush(sums, SUMS, first + LANES, soup->count);
+    }
+
+    moments->area = sums[AREA].total;
+    for (int i = 0, next = SECOND; i < 3; i++) {
+        moments->first[i] = sums[FIRST + i].total / 3;
+        for (int j = 0; j <= i; j++)
+            moments->second[i][j] = moments->second[j][i] = sums[next++].total / 12;
+    }
+}
+
+/*
+ * Six times the mean of sign(u) * u^2 over a triangle whose corners have the values a, b and c.
+ * Where one corner is alone on its side of zero, the tip around it counts against the rest.
+ */
+INLINE Floats mean_signed_square(Floats a, Floats b, Floats c)
+{
+    Floats whole = a * a + b * b + c * c + a * b + b * c + c * a;
+    Floats middle = greater(lesser(a, b), lesser(greater(a, b), c));
+
+    a = times_sign(a, middle);
+    b = times_sign(b, middle);
+    c = times_sign(c, middle);
+
+    Floats low = least(a, b, c), high = greatest(a, b, c);
+    Floats tip = low * low * (low / (absolute(middle) - low)) * (low / (high - low));
+
+    return times_sign(whole - keep(low < 0, tip + tip), middle);
+}
+
+void BUILD(soup_skews)(const Soup *soup, const float origin[3], const float rows[3][3],
+                       double skews[3])
+{
+    Sum sums[3] = {0};
+
+    for (size_t first = 0; first < soup->count; first += LANES) {
+        Triangles t = load_relative(soup, first, origin);
+        Floats area = areas(t);
+
+        for (int axis = 0; axis < 3; axis++) {
+            Points row = splat_point(rows[axis]);
+
+            sum_add(&sums[axis], first,
+                    area * mean_signed_square(dot(row, t.a), dot(row, t.b), dot(row, t.c)));
+        }
+        sums_flush(sums, 3, first + LANES, soup->count);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        skews[axis] = sums[axis].total / 6;
+}
+
+void BUILD(soup_transform)(Soup *soup, const float origin[3], const float rows[3][3])
+{
+    Floats low[3], high[3];
+
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = splat(INFINITY);
+        high[axis] = splat(-INFINITY);
+    }
+    for (size_t first = 0; first < soup_blocks(soup) * SOUP_BLOCK; first += LANES) {
+        Triangles t = load_relative(soup, first, origin);
+        Points corners[] = {t.a, t.b, t.c};
+
+        for (int corner = 0; corner < 3; corner++) {
+            for (int axis = 0; axis < 3; axis++) {
+                Floats value = dot(splat_point(rows[axis]), corners[corner]);
+
+                store(&soup->blocks[first / SOUP_BLOCK].at[corner][axis][first % SOUP_BLOCK], value);
+                low[axis] = lesser(low[axis], value);
+                high[axis] = greater(high[axis], value);
+            }
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        soup->low[axis] = low[axis][0];
+        soup->high[axis] = high[axis][0];
+        for (int lane = 1; lane < LANES; lane++) {
+            soup->low[axis] = MIN_OF(soup->low[axis], low[axis][lane]);
+            soup->high[axis] = MAX_OF(soup->high[axis], high[axis][lane]);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+#include "geometry/pose.h"
+
+#include "geometry/moments.h"
+
+/* LAPACK's symmetric eigensolver. OpenBLAS has it, but ships no header for it. */
+void dsyev_(const char *job, const char *triangle, const int *order, double *matrix,
+            const int *stride, double *eigenvalues, double *work, const int *work_size, int *status,
+            size_t job_length, size_t triangle_length);
+
+static bool find_axes(const Moments *moments, Pose *pose)
+{
+    const int order = 3, work_size = 32;
+    double matrix[3][3], variances[3], work[32];
+    int status;
+
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            matrix[i][j] = moments->second[i][j] / moments->area;
+    pose->radius = sqrt(matrix[0][0] + matrix[1][1] + matrix[2][2]);
+    if (!isnormal((float)pose->radius))
+        return false;
+
+    dsyev_("V", "L", &order, &matrix[0][0], &order, variances, work, &work_size, &status, 1, 1);
+    for (int axis = 0; axis < 3; axis++) {
+        const double *vector = matrix[2 - axis];
+
+        pose->axes[axis] = (Vec3){vector[0], vector[1], vector[2]};
+    }
+    return status == 0;
+}
+
+static void make_rows(const Pose *pose, float rows[3][3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        rows[axis][0] = (float)(pose->axes[axis].x / pose->radius);
+        rows[axis][1] = (float)(pose->axes[axis].y / pose->radius);
+        rows[axis][2] = (float)(pose->axes[axis].z / pose->radius);
+    }
+}
+
+bool pose_normalise(Soup *soup, double least_area, Pose *pose)
+{
+    float centre[3] = {0}, rows[3][3];
+    double skews[3];
+    Moments moments;
+
+    SIMD(soup_moments)(soup, centre, &moments);
+    if (!(moments.area > least_area))
+        return false;
+    for (int axis = 0; axis < 3; axis++)
+        centre[axis] = (float)(moments.first[axis] / moments.area);
+    pose->centre = (Vec3){centre[0], centre[1], centre[2]};
+    pose->area = moments.area;
+
+    /* Again from the centre: a small part far from the origin would lose its spread to rounding. */
+    SIMD(soup_moments)(soup, centre, &moments);
+    if (!find_axes(&moments, pose))
+        return false;
+
+    make_rows(pose, rows);
+    SIMD(soup_skews)(soup, centre, rows, skews);
+    for (int axis = 0; axis < 3; axis++)
+        if (skews[axis] < 0)
+            pose->axes[axis] = vec3_scale(pose->axes[axis], -1);
+    pose->mirrored = vec3_dot(vec3_cross(pose->axes[0], pose->axes[1]), pose->axes[2]) < 0;
+
+    make_rows(pose, rows);
+    SIMD(soup_transform)(soup, centre, rows);
+    return true;
+}

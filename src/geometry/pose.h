@@ -1,0 +1,19 @@
+/* Canonical pose by continuous PCA (Vranic 2004). */
+#pragma once
+
+#include "geometry/soup.h"
+
+/* What posing took out, in the soup's earlier coordinates. */
+typedef struct Pose {
+    Vec3 centre;
+    Vec3 axes[3];  /* unit vectors, by falling variance */
+    double radius; /* the root mean square distance of the surface from the centre */
+    double area;
+    bool mirrored; /* whether the axes are left-handed */
+} Pose;
+
+/*
+ * Centres the soup, aligns its principal axes with x, y and z, and makes its radius 1. Returns
+ * false, and changes nothing, unless it has more than `least_area`.
+ */
+bool pose_normalise(Soup *soup, double least_area, Pose *pose);

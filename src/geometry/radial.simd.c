@@ -1,0 +1,117 @@
+/*
+ * Rasterises on the sphere. A ray d meets the triangle abc if d . (a x b), d . (b x c) and
+ * d . (c x a) all have the sign of the volume a . (b x c), and it does so at volume / their sum.
+ */
+#include "geometry/radial.h"
+
+#include "geometry/angles.h"
+
+#define TILES (RADIAL_SIDE / TILE_SIDE)
+
+/* A plane that passes this near the origin is seen edge-on, and hits on it would be noise. */
+#define EDGE_ON 1e-5F
+
+typedef struct Tile {
+    _Alignas(64) float reach[TILE];
+} Tile;
+
+typedef struct Setup {
+    Points walls[3]; /* the three cross products, facing inwards */
+    Floats volume, slack, farthest;
+    Rays rings, meridians;
+} Setup;
+
+INLINE Points face_inwards(Points wall, Floats volume)
+{
+    return (Points){times_sign(wall.x, volume), times_sign(wall.y, volume),
+                    times_sign(wall.z, volume)};
+}
+
+INLINE Floats polar_angle(Points p)
+{
+    return angle_of(p.z, root(p.x * p.x + p.y * p.y));
+}
+
+/* Seen from the origin, an edge is an arc, and can pass nearer a pole than either of its ends. */
+INLINE void include_arc(Points p, Points q, Points wall, Floats *low, Floats *high)
+{
+    Floats rises_at_p = wall.x * p.y - wall.y * p.x, rises_at_q = wall.x * q.y - wall.y * q.x;
+    Floats nearest = angle_of(root(wall.x * wall.x + wall.y * wall.y), absolute(wall.z));
+
+    *low = choose((rises_at_p > 0) & (rises_at_q < 0), lesser(*low, nearest), *low);
+    *high = choose((rises_at_p < 0) & (rises_at_q > 0), greater(*high, 0.5F - nearest), *high);
+}
+
+INLINE unsigned set_up(Triangles t, Setup *s)
+{
+    /* a x (b - a) equals a x b, and keeps its precision when the edge is short. */
+    Points walls[] = {cross(t.a, subtract(t.b, t.a)), cross(t.b, subtract(t.c, t.b)),
+                      cross(t.c, subtract(t.a, t.c))};
+    Points normal = normals(t);
+    Floats volume = dot(normal, t.a);
+    Floats a = polar_angle(t.a), b = polar_angle(t.b), c = polar_angle(t.c);
+    Floats low = least(a, b, c), high = greatest(a, b, c);
+    Ints covers_axis;
+
+    include_arc(t.a, t.b, walls[0], &low, &high);
+    include_arc(t.b, t.c, walls[1], &low, &high);
+    include_arc(t.c, t.a, walls[2], &low, &high);
+    for (int i = 0; i < 3; i++)
+        s->walls[i] = face_inwards(walls[i], volume);
+
+    Floats north = least(s->walls[0].z, s->walls[1].z, s->walls[2].z);
+    Floats south = greatest(s->walls[0].z, s->walls[1].z, s->walls[2].z);
+
+    s->meridians = rays_around(t, RADIAL_SIDE, &covers_axis);
+    s->rings = rays_between(keep(~(covers_axis & (north >= 0)), low),
+                            choose(covers_axis & (south <= 0), splat(0.5F), high), 2 * RADIAL_SIDE);
+    s->volume = absolute(volume);
+    s->slack = 1e-6F * root(greatest(dot(walls[0], walls[0]), dot(walls[1], walls[1]),
+                                     dot(walls[2], walls[2])));
+    s->farthest = root(greatest(dot(t.a, t.a), dot(t.b, t.b), dot(t.c, t.c)));
+    return mask_bits((s->volume > EDGE_ON * root(dot(normal, normal))) &
+                     (s->rings.first <= s->rings.last) & (s->meridians.first <= s->meridians.last));
+}
+
+INLINE void trace_tile(const Setup *s, int lane, const RadialRays *rays, int row, int column,
+                       Tile *tile)
+{
+    for (int i = 0; i < TILE; i += LANES) {
+        Floats radius = load(rays->ring_radius + row * TILE + i);
+        Points ray = {radius * load(rays->meridian_x + column * TILE + i),
+                      radius * load(rays->meridian_y + column * TILE + i),
+                      load(rays->ring_z + row * TILE + i)};
+        Floats u = dot(ray, splat_lane(&s->walls[0], lane));
+        Floats v = dot(ray, splat_lane(&s->walls[1], lane));
+        Floats w = dot(ray, splat_lane(&s->walls[2], lane));
+        Floats hit = lesser(s->volume[lane] / (u + v + w), splat(s->farthest[lane]));
+
+        store(tile->reach + i,
+              greater(keep(least(u, v, w) >= -s->slack[lane], hit), load(tile->reach + i)));
+    }
+}
+
+void BUILD(radial_trace)(const Soup *soup, const RadialRays *rays,
+                         float reach[RADIAL_SIDE][RADIAL_SIDE])
+{
+    Tile tiles[TILES][TILES] = {0};
+
+    for (size_t first = 0; first < soup->count; first += LANES) {
+        Setup s;
+
+        for (unsigned bits = set_up(load_triangles(soup, first), &s); bits;) {
+            int lane = take_lane(&bits);
+
+            for (int row = s.rings.first[lane] / TILE_SIDE; row <= s.rings.last[lane] / TILE_SIDE;
+                 row++)
+                for (int column = s.meridians.first[lane] / TILE_SIDE;
+                     column <= s.meridians.last[lane] / TILE_SIDE; column++)
+                    trace_tile(&s, lane, rays, row, column % TILES, &tiles[row][column % TILES]);
+        }
+    }
+    for (int ring = 0; ring < RADIAL_SIDE; ring++)
+        for (int column = 0; column < TILES; column++)
+            memcpy(&reach[ring][column * TILE_SIDE],
+                   &tiles[ring / TILE_SIDE][column].reach[ring % TILE_SIDE * TILE_SIDE],
+                   TILE_SIDE * sizeof(float));
+}

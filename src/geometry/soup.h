@@ -1,0 +1,54 @@
+/* Unconnected triangles in single precision, laid out for vector kernels. */
+#pragma once
+
+#include "mesh/mesh.h"
+
+#define SOUP_BLOCK 16
+
+typedef struct SoupBlock {
+    float at[3][3][SOUP_BLOCK]; /* corner, axis, triangle */
+} SoupBlock;
+
+/* Zero-initialise. Once sealed, the last block is filled up with triangles of no area. */
+typedef struct Soup {
+    SoupBlock *blocks;
+    size_t count, block_capacity;
+    float low[3], high[3]; /* the bounding box, set by pose_normalise() */
+} Soup;
+
+/* How a soup's coordinates relate to the file's: file = soup * unit + origin. */
+typedef struct SoupFrame {
+    Vec3 origin;
+    double unit;
+} SoupFrame;
+
+static inline size_t soup_blocks(const Soup *soup)
+{
+    return (soup->count + SOUP_BLOCK - 1) / SOUP_BLOCK;
+}
+
+/* Fills the soup with the triangles that have an area. Returns false if there are none. */
+bool soup_from_mesh(Soup *soup, const Mesh *mesh, SoupFrame *frame);
+
+/* Makes room for this many triangles in all. */
+void soup_reserve(Soup *soup, size_t triangles);
+
+static inline void soup_add(Soup *soup, const float a[3], const float b[3], const float c[3])
+{
+    if (soup->count == soup->block_capacity * SOUP_BLOCK)
+        soup_reserve(soup, soup->count + soup->count / 2 + 1024);
+
+    SoupBlock *block = &soup->blocks[soup->count / SOUP_BLOCK];
+    size_t lane = soup->count++ % SOUP_BLOCK;
+
+    for (int axis = 0; axis < 3; axis++) {
+        block->at[0][axis][lane] = a[axis];
+        block->at[1][axis][lane] = b[axis];
+        block->at[2][axis][lane] = c[axis];
+    }
+}
+
+/* Call after the last soup_add(). */
+void soup_seal(Soup *soup);
+
+void soup_free(Soup *soup);

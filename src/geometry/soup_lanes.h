@@ -1,0 +1,75 @@
+/* A soup as kernels see it: one triangle in each lane. */
+#pragma once
+
+#include "base/lanes.h"
+#include "geometry/soup.h"
+
+/*
+ * Rasterisers work on tiles of this many samples whatever the vector width, so that every build
+ * tests the same samples.
+ */
+#define TILE 16
+#define TILE_SIDE 4
+
+typedef struct Points {
+    Floats x, y, z;
+} Points;
+
+typedef struct Triangles {
+    Points a, b, c;
+} Triangles;
+
+/* Loads corners with their axes rotated, so that axis `up` becomes z. */
+INLINE Points load_corners(const SoupBlock *block, int corner, int lane, int up)
+{
+    return (Points){load(&block->at[corner][(up + 1) % 3][lane]),
+                    load(&block->at[corner][(up + 2) % 3][lane]),
+                    load(&block->at[corner][up][lane])};
+}
+
+/* The LANES triangles from `first` on. */
+INLINE Triangles load_turned(const Soup *soup, size_t first, int up)
+{
+    const SoupBlock *block = &soup->blocks[first / SOUP_BLOCK];
+    int lane = (int)(first % SOUP_BLOCK);
+
+    return (Triangles){load_corners(block, 0, lane, up), load_corners(block, 1, lane, up),
+                       load_corners(block, 2, lane, up)};
+}
+
+INLINE Triangles load_triangles(const Soup *soup, size_t first)
+{
+    return load_turned(soup, first, 2);
+}
+
+INLINE Points subtract(Points a, Points b)
+{
+    return (Points){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+INLINE Floats dot(Points a, Points b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+INLINE Points cross(Points a, Points b)
+{
+    return (Points){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+INLINE Points splat_point(const float point[3])
+{
+    return (Points){splat(point[0]), splat(point[1]), splat(point[2])};
+}
+
+/* One lane's point, in every lane. */
+INLINE Points splat_lane(const Points *points, int lane)
+{
+    return (Points){splat(points->x[lane]), splat(points->y[lane]), splat(points->z[lane])};
+}
+
+/* Each as long as twice its triangle's area. */
+INLINE Points normals(Triangles t)
+{
+    return cross(subtract(t.b, t.a), subtract(t.c, t.a));
+}

@@ -1,0 +1,50 @@
+/* The callbacks of the "shape" access method. */
+#pragma once
+
+#include "access/amapi.h"
+#include "nodes/execnodes.h"
+#include "nodes/pathnodes.h"
+
+#include "index/storage.h"
+#include "value/descriptor.h"
+
+/* The ordering operators, by the type of their right operand. */
+enum {
+    STRATEGY_DESCRIPTOR = 1,
+    STRATEGY_QUERY,
+    STRATEGY_COUNT = STRATEGY_QUERY
+};
+
+/* build.c */
+IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info);
+void shape_build_empty(Relation index);
+char *shape_build_phase_name(int64 phase);
+
+/* insert.c */
+bool shape_insert(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation heap,
+                  IndexUniqueCheck check_unique, bool unchanged, IndexInfo *info);
+
+/* Whether the index is still without a recipe, or has this one. */
+bool index_accepts(const Meta *meta, const Recipe *recipe);
+
+/* The descriptor may be NULL. Raises an error unless the index accepts its recipe. */
+void index_add_row(Writer *writer, ItemPointer tid, const Descriptor *descriptor);
+
+/* scan.c */
+IndexScanDesc shape_begin_scan(Relation index, int key_count, int order_count);
+void shape_rescan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey orders, int order_count);
+bool shape_get_tuple(IndexScanDesc scan, ScanDirection direction);
+void shape_end_scan(IndexScanDesc scan);
+
+/* vacuum.c */
+IndexBulkDeleteResult *shape_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
+                                         IndexBulkDeleteCallback is_dead, void *state);
+IndexBulkDeleteResult *shape_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats);
+
+/* cost.c */
+void shape_cost_estimate(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup_cost,
+                         Cost *total_cost, Selectivity *selectivity, double *correlation,
+                         double *pages);
+
+/* validate.c */
+bool shape_validate(Oid opclass);

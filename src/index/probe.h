@@ -1,0 +1,34 @@
+/* One query's access to the stored rows, which are numbered in the order of their slots. */
+#pragma once
+
+#include "index/segment.h"
+
+/* The coarse bound of a slot that is free, or that the search has dealt with. */
+#define NO_BOUND INT32_MAX
+
+/* One ORDER BY item. */
+typedef struct Target {
+    Metric metric;
+    const uint16_t *values;
+} Target;
+
+typedef struct Probe {
+    const SegmentShape *shape;
+    ShelfReader reader;
+    SketchProbe sketches[SKETCH_LEVELS];
+    double unit; /* what a bound of 1 is worth */
+    BlockNumber *segments;
+    uint32 rows;     /* a multiple of 16 */
+    int32_t *bounds; /* each row's coarse bound */
+} Probe;
+
+/* Reads the coarse codes of all the segments in the metapage. */
+void probe_begin(Probe *probe, Relation index, const Meta *meta, const Target *target);
+
+/* These two can leave a page locked until probe_pause(). Rising rows are quickest. */
+void probe_fine_bounds(Probe *probe, const uint32 *rows, int count, int32_t *bounds);
+double probe_distance(Probe *probe, uint32 row, const Target *target);
+void probe_pause(Probe *probe);
+
+/* Returns false if vacuum has freed the row's slot since the probe began. */
+bool probe_tid(Probe *probe, uint32 row, ItemPointer tid);

@@ -1,0 +1,37 @@
+/* PostgreSQL's heaps compare through a function pointer, and cannot grow before version 17. */
+#include "postgres.h"
+
+#include "index/queue.h"
+
+static inline void sift_up(Candidate *items, size_t hole, Candidate candidate)
+{
+    for (; hole > 0 && candidate.key < items[(hole - 1) / 2].key; hole = (hole - 1) / 2)
+        items[hole] = items[(hole - 1) / 2];
+    items[hole] = candidate;
+}
+
+void queue_push(Queue *queue, Candidate candidate)
+{
+    if (queue->count == queue->capacity) {
+        queue->capacity = Max(2 * queue->capacity, 512);
+        queue->items = queue->items
+                           ? repalloc_huge(queue->items, queue->capacity * sizeof(Candidate))
+                           : palloc(queue->capacity * sizeof(Candidate));
+    }
+    sift_up(queue->items, queue->count++, candidate);
+}
+
+/* The hole sinks to the bottom first, which needs no branch that could be mispredicted. */
+Candidate queue_pop(Queue *queue)
+{
+    Candidate *items = queue->items, least = items[0];
+    size_t count = --queue->count, hole = 0;
+
+    for (size_t child = 1; child < count; child = 2 * hole + 1) {
+        child += items[child + 1].key < items[child].key;
+        items[hole] = items[child];
+        hole = child;
+    }
+    sift_up(items, hole, items[count]);
+    return least;
+}

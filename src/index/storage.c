@@ -1,0 +1,125 @@
+#include "postgres.h"
+
+#include "access/xloginsert.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+
+#include "index/storage.h"
+
+#define INDEX_MAGIC 0x53485045
+#define INDEX_VERSION 1
+
+/* WAL drops what lies past pd_lower, so that marks the end of what has ever been written. */
+static void reserve_content(Page page, size_t content_bytes)
+{
+    PageHeader header = (PageHeader)page;
+
+    if (PageIsNew(page))
+        PageInit(page, BLCKSZ, 0);
+    header->pd_lower = (LocationIndex)Max(header->pd_lower, CONTENT_OFFSET + content_bytes);
+}
+
+Meta meta_read(Relation index)
+{
+    Buffer buffer = read_shared(index, META_BLOCK);
+    Meta meta = *(Meta *)page_content(BufferGetPage(buffer));
+
+    UnlockReleaseBuffer(buffer);
+    if (meta.magic != INDEX_MAGIC)
+        ereport(ERROR, (errcode(ERRCODE_INDEX_CORRUPTED),
+                        errmsg("index \"%s\" has an invalid metapage", RelationGetRelationName(index)),
+                        errhint("Rebuild it with REINDEX.")));
+    if (meta.version != INDEX_VERSION)
+        ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                        errmsg("index \"%s\" has format version %u, and this release reads version %d",
+                               RelationGetRelationName(index), meta.version, INDEX_VERSION)));
+    return meta;
+}
+
+void meta_create(Relation index, ForkNumber fork)
+{
+    Buffer buffer = ReadBufferExtended(index, fork, P_NEW, RBM_ZERO_AND_LOCK, NULL);
+    Page page = BufferGetPage(buffer);
+    Meta *meta = (Meta *)page_content(page);
+
+    Assert(BufferGetBlockNumber(buffer) == META_BLOCK);
+    START_CRIT_SECTION();
+    reserve_content(page, sizeof *meta);
+    meta->magic = INDEX_MAGIC;
+    meta->version = INDEX_VERSION;
+    meta->next_block = META_BLOCK + 1;
+    for (RosterId id = 0; id < ROSTER_COUNT; id++)
+        meta->rosters[id] = (Roster){InvalidBlockNumber, InvalidBlockNumber, InvalidBlockNumber, 0};
+    MarkBufferDirty(buffer);
+    if (fork == INIT_FORKNUM)
+        log_newpage_buffer(buffer, true);
+    END_CRIT_SECTION();
+    UnlockReleaseBuffer(buffer);
+}
+
+void writer_open(Writer *writer, Relation index, bool is_building)
+{
+    if (!is_building)
+        LockPage(index, META_BLOCK, ExclusiveLock);
+    *writer = (Writer){.index = index,
+                       .meta = meta_read(index),
+                       .is_building = is_building,
+                       .file_blocks = RelationGetNumberOfBlocks(index)};
+}
+
+void writer_close(Writer *writer)
+{
+    writer_commit(writer);
+    if (!writer->is_building)
+        UnlockPage(writer->index, META_BLOCK, ExclusiveLock);
+}
+
+/*
+ * Blocks are claimed in the metapage, and the file follows when they are first written. Growing a
+ * file is not logged, so that is the only order that also holds after recovery.
+ */
+static Buffer read_or_extend(Writer *writer, BlockNumber block)
+{
+    if (block < writer->file_blocks)
+        return ReadBuffer(writer->index, block);
+    for (; writer->file_blocks < block; writer->file_blocks++)
+        ReleaseBuffer(ReadBuffer(writer->index, P_NEW));
+    writer->file_blocks++;
+    return ReadBuffer(writer->index, P_NEW);
+}
+
+Page writer_edit(Writer *writer, BlockNumber block, size_t content_bytes)
+{
+    if (writer->buffer_count == MAX_GENERIC_XLOG_PAGES)
+        writer_commit(writer);
+
+    Buffer buffer = read_or_extend(writer, block);
+    Page page = BufferGetPage(buffer);
+
+    LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+    writer->buffers[writer->buffer_count++] = buffer;
+    if (writer->is_building) {
+        MarkBufferDirty(buffer);
+    } else {
+        if (writer->record == NULL)
+            writer->record = GenericXLogStart(writer->index);
+        page = GenericXLogRegisterBuffer(writer->record, buffer,
+                                         PageIsNew(page) ? GENERIC_XLOG_FULL_IMAGE : 0);
+    }
+    reserve_content(page, content_bytes);
+    return page;
+}
+
+void writer_save_meta(Writer *writer)
+{
+    memcpy(page_content(writer_edit(writer, META_BLOCK, sizeof(Meta))), &writer->meta, sizeof(Meta));
+}
+
+void writer_commit(Writer *writer)
+{
+    if (writer->record)
+        GenericXLogFinish(writer->record);
+    writer->record = NULL;
+    while (writer->buffer_count > 0)
+        UnlockReleaseBuffer(writer->buffers[--writer->buffer_count]);
+}

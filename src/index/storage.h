@@ -1,0 +1,79 @@
+/* The metapage, and logged changes to pages. README.md in this folder explains the layout. */
+#pragma once
+
+#include "access/generic_xlog.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+
+#include "value/recipe.h"
+
+#define META_BLOCK 0
+
+/* Content starts on a cache line. */
+#define CONTENT_OFFSET 64
+#define CONTENT_BYTES (BLCKSZ - CONTENT_OFFSET)
+
+typedef enum RosterId {
+    ROSTER_VALUES,
+    ROSTER_NULLS,
+    ROSTER_COUNT
+} RosterId;
+
+/* A chain of pages that list heap rows, in rising block order. */
+typedef struct Roster {
+    BlockNumber first, last;
+    BlockNumber first_with_room; /* earlier pages are full */
+    uint32 pages;
+} Roster;
+
+typedef struct Meta {
+    uint32 magic, version;
+    BlockNumber next_block; /* the first that nothing has claimed */
+    Roster rosters[ROSTER_COUNT];
+    uint32 sketch_fingerprint;
+    Recipe recipe; /* of no kinds until the first value arrives */
+} Meta;
+
+/* Changes up to four pages at a time, atomically, and keeps a copy of the metapage. */
+typedef struct Writer {
+    Relation index;
+    Meta meta;
+    bool is_building; /* then nothing is logged, and nobody else can see the index */
+    BlockNumber file_blocks;
+    GenericXLogState *record;
+    Buffer buffers[MAX_GENERIC_XLOG_PAGES];
+    int buffer_count;
+} Writer;
+
+static inline char *page_content(Page page)
+{
+    return (char *)page + CONTENT_OFFSET;
+}
+
+static inline Buffer read_shared(Relation index, BlockNumber block)
+{
+    Buffer buffer = ReadBuffer(index, block);
+
+    LockBuffer(buffer, BUFFER_LOCK_SHARE);
+    return buffer;
+}
+
+Meta meta_read(Relation index);
+
+/* Writes the metapage of an empty index into an empty fork. Logs only the init fork. */
+void meta_create(Relation index, ForkNumber fork);
+
+/* Waits for other writers. Readers never wait for this lock. */
+void writer_open(Writer *writer, Relation index, bool is_building);
+void writer_close(Writer *writer);
+
+/*
+ * Adds a page to the current change, and returns it for editing up to `content_bytes`. If the
+ * change has four pages already, it is committed first. A page that was never written is all zeros.
+ */
+Page writer_edit(Writer *writer, BlockNumber block, size_t content_bytes);
+
+/* Adds writer->meta to the current change. */
+void writer_save_meta(Writer *writer);
+
+void writer_commit(Writer *writer);

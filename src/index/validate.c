@@ -1,0 +1,63 @@
+/* Checks that an operator class is one that the access method can serve. */
+#include "postgres.h"
+
+#include "access/amvalidate.h"
+#include "access/htup_details.h"
+#include "catalog/pg_amop.h"
+#include "catalog/pg_opclass.h"
+#include "catalog/pg_type.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/regproc.h"
+#include "utils/syscache.h"
+
+#include "index/am.h"
+
+extern Datum shape_distance(PG_FUNCTION_ARGS);
+extern Datum shape_distance_to_query(PG_FUNCTION_ARGS);
+
+/* The index computes distances itself, so an operator must be the very one that it imitates. */
+static const char *find_fault(const FormData_pg_amop *member, Oid indexed_type)
+{
+    FmgrInfo function;
+
+    if (member->amoppurpose != AMOP_ORDER || !opfamily_can_sort_type(member->amopsortfamily, FLOAT8OID))
+        return "is not an ordering operator for double precision";
+    if (!check_amop_signature(member->amopopr, FLOAT8OID, indexed_type, member->amoprighttype))
+        return "has the wrong signature";
+    fmgr_info(get_opcode(member->amopopr), &function);
+    if (function.fn_addr !=
+        (member->amopstrategy == STRATEGY_QUERY ? shape_distance_to_query : shape_distance))
+        return "is not the distance that its strategy number stands for";
+    return NULL;
+}
+
+bool shape_validate(Oid opclass)
+{
+    HeapTuple tuple = SearchSysCache1(CLAOID, ObjectIdGetDatum(opclass));
+
+    if (!HeapTupleIsValid(tuple))
+        elog(ERROR, "cache lookup failed for operator class %u", opclass);
+
+    const FormData_pg_opclass *class = (Form_pg_opclass)GETSTRUCT(tuple);
+    CatCList *members = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(class->opcfamily));
+    bool is_valid = members->n_members == STRATEGY_COUNT;
+
+    if (!is_valid)
+        ereport(INFO, (errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                       errmsg("shape operator class \"%s\" must have %d operators",
+                              NameStr(class->opcname), STRATEGY_COUNT)));
+    for (int i = 0; i < members->n_members; i++) {
+        const FormData_pg_amop *member = (Form_pg_amop)GETSTRUCT(&members->members[i]->tuple);
+        const char *fault = find_fault(member, class->opcintype);
+
+        if (fault)
+            ereport(INFO, (errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                           errmsg("operator %s of shape operator class \"%s\" %s",
+                                  format_operator(member->amopopr), NameStr(class->opcname), fault)));
+        is_valid &= fault == NULL;
+    }
+    ReleaseCatCacheList(members);
+    ReleaseSysCache(tuple);
+    return is_valid;
+}

@@ -1,0 +1,35 @@
+/* A triangle mesh as read from a file, in the file's own coordinates. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/failure.h"
+#include "base/vec3.h"
+
+#define MESH_MAX_TRIANGLES 50000000
+#define MESH_MAX_VERTICES 150000000
+
+/* Every vertex that a triangle uses is finite. The others mean nothing. */
+typedef struct Mesh {
+    Vec3 *vertices;
+    uint32_t (*triangles)[3];
+    size_t vertex_count, triangle_count;
+} Mesh;
+
+/* The zero bytes that must follow a file in memory, so that readers can look ahead unchecked. */
+#define MESH_PADDING 16
+
+/*
+ * Reads a file of any supported format, found from its content. Sets *format to the format's short
+ * name, or to "" if it is unknown. On success the mesh has at least one triangle, and the caller
+ * owes a mesh_free().
+ */
+bool mesh_read(const char *bytes, size_t size, Mesh *mesh, const char **format, Failure *failure);
+
+void mesh_free(Mesh *mesh);
+
+/* The bounding box of the triangles. */
+void mesh_bounds(const Mesh *mesh, Vec3 *low, Vec3 *high);
+
+double mesh_area(const Mesh *mesh);

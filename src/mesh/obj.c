@@ -1,0 +1,82 @@
+/* Wavefront OBJ. Only vertices and polygonal faces carry shape. */
+#include <string.h>
+
+#include "mesh/formats.h"
+#include "mesh/text.h"
+
+/* How many unknown lines may precede the first vertex. */
+#define PREAMBLE_LINES 100
+
+/* A face may use a vertex that comes later, so the highest index is checked at the end. */
+typedef struct HighestIndex {
+    int64_t index;
+    const char *place;
+} HighestIndex;
+
+bool obj_matches(Reader *reader)
+{
+    static const char *const leading[] = {"vt", "vn", "f", "g", "o", "s", "usemtl", "mtllib"};
+    int unknown = 0;
+
+    if (memchr(reader->start, '\0', MIN_OF((size_t)(reader->end - reader->start), 84)))
+        return false;
+    for (bool more = text_begin(reader, '#'); more && unknown < PREAMBLE_LINES;
+         more = text_next_line(reader)) {
+        Word keyword = text_word(reader);
+        bool known = false;
+
+        if (word_is(keyword, "v"))
+            return true;
+        for (size_t i = 0; i < COUNT_OF(leading); i++)
+            known |= word_is(keyword, leading[i]);
+        unknown += !known;
+    }
+    return false;
+}
+
+static bool read_face(Reader *reader, HighestIndex *highest)
+{
+    int64_t vertex_count = (int64_t)reader->mesh.vertex_count, index;
+    size_t corners = 0;
+
+    while (text_has_word(reader)) {
+        if (!text_integer_before_slash(reader, &index))
+            return false;
+        if (index == 0)
+            return fail_here(reader, "refers to vertex 0, but OBJ counts vertices from 1");
+        if (index < -vertex_count)
+            return reader_fail_index(reader, index, vertex_count);
+        if (index > highest->index)
+            *highest = (HighestIndex){index, reader->at};
+        reader_set_corner(reader, corners++, (size_t)(index < 0 ? vertex_count + index : index - 1));
+    }
+    if (corners < 3 && reader->at >= reader->end)
+        return fail_here(reader, "ends the file in the middle of a face");
+    return reader_end_face(reader, corners);
+}
+
+bool obj_read(Reader *reader)
+{
+    HighestIndex highest = {0};
+
+    for (bool more = text_begin(reader, '#'); more; more = text_next_line(reader)) {
+        Word keyword = text_word(reader);
+
+        if (word_is(keyword, "v")) {
+            if (!text_vertex(reader))
+                return false;
+        } else if (word_is(keyword, "f") || word_is(keyword, "fo")) {
+            if (!read_face(reader, &highest))
+                return false;
+        } else if (word_is(keyword, "surf")) {
+            reader_blame(reader, FAILURE_UNSUPPORTED,
+                         "has a free-form surface. Export the model as polygons");
+            return false;
+        }
+    }
+    if (highest.index > (int64_t)reader->mesh.vertex_count) {
+        reader->at = highest.place;
+        return reader_fail_index(reader, highest.index, (int64_t)reader->mesh.vertex_count);
+    }
+    return true;
+}

@@ -1,0 +1,115 @@
+#include "mesh/reader.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "mesh/polygon.h"
+
+/* Lines are counted only for errors, which keeps the count out of the readers' loops. */
+static size_t current_line(const Reader *reader)
+{
+    size_t line = 1;
+
+    for (const char *c = reader->start; c < reader->at && c + 1 < reader->end; c++)
+        line += *c == '\n' || (*c == '\r' && c[1] != '\n');
+    return line;
+}
+
+void reader_blame(Reader *reader, FailureKind kind, const char *predicate, ...)
+{
+    char text[sizeof reader->failure->detail];
+    va_list arguments;
+
+    va_start(arguments, predicate);
+    vsnprintf(text, sizeof text, predicate, arguments);
+    va_end(arguments);
+
+    if (reader->addressing == BY_LINE)
+        failure_set(reader->failure, kind, "Line %zu %s.", current_line(reader), text);
+    else if (reader->addressing == BY_OFFSET)
+        failure_set(reader->failure, kind, "The record at byte %td %s.", reader->at - reader->start,
+                    text);
+    else
+        failure_set(reader->failure, kind, "The file %s.", text);
+}
+
+bool reader_fail_short(Reader *reader, int64_t found, int64_t declared, const char *things)
+{
+    bool text = reader->addressing == BY_LINE;
+
+    return fail(reader->failure, FAILURE_MALFORMED,
+                "The file ends at %s %zu, after %" PRId64 " of the %" PRId64
+                " %s that its header declares.",
+                text ? "line" : "byte",
+                text ? current_line(reader) : (size_t)(reader->end - reader->start), found,
+                declared, things);
+}
+
+bool reader_at_padding(const Reader *reader)
+{
+    const char *c = reader->at;
+
+    while (c < reader->end && (*c == '\0' || *c == '\r' || *c == '\n' || *c == ' '))
+        c++;
+    return c == reader->end;
+}
+
+bool reader_check_size(Reader *reader, uint64_t vertices, uint64_t triangles)
+{
+    if (triangles <= MESH_MAX_TRIANGLES && vertices <= MESH_MAX_VERTICES)
+        return true;
+    reader_blame(reader, FAILURE_TOO_LARGE, "takes the mesh past the limit of %d %s",
+                 triangles > MESH_MAX_TRIANGLES ? MESH_MAX_TRIANGLES : MESH_MAX_VERTICES,
+                 triangles > MESH_MAX_TRIANGLES ? "triangles" : "vertices");
+    return false;
+}
+
+bool reader_fail_index(Reader *reader, int64_t index, int64_t vertex_count)
+{
+    return fail_here(reader, "refers to vertex %" PRId64 ", but the file has %" PRId64 " vertices",
+                     index, vertex_count);
+}
+
+static bool check_corners(Reader *reader, const uint32_t *corners, size_t count)
+{
+    for (size_t i = 0; reader->has_bad_vertex && i < count; i++) {
+        Vec3 vertex = reader->mesh.vertices[corners[i]];
+
+        if (isnan(vertex.x)) {
+            reader->at = reader->start + (size_t)vertex.y;
+            return fail_here(reader, "has a coordinate that is NaN, infinite or beyond %g",
+                             MAX_COORDINATE);
+        }
+    }
+    return true;
+}
+
+bool reader_finish(Reader *reader)
+{
+    Mesh *mesh = &reader->mesh;
+    size_t total = mesh->triangle_count + reader->polygon_triangles;
+
+    if (total == 0)
+        return fail(reader->failure, FAILURE_MALFORMED, "The file has %zu vertices and no faces.",
+                    mesh->vertex_count);
+    if (!reader_check_size(reader, mesh->vertex_count, total) ||
+        !check_corners(reader, (const uint32_t *)mesh->triangles, 3 * mesh->triangle_count))
+        return false;
+
+    memory_reserve(mesh->triangles, reader->triangle_capacity, total);
+    for (size_t at = 0; at < reader->polygons_used; at += 1 + reader->polygons[at]) {
+        const uint32_t *corners = reader->polygons + at + 1;
+        uint32_t count = reader->polygons[at];
+
+        if (!check_corners(reader, corners, count))
+            return false;
+        if (!polygon_triangulate(mesh->vertices, corners, count,
+                                 mesh->triangles + mesh->triangle_count))
+            return fail(reader->failure, FAILURE_TOO_LARGE,
+                        "A concave face has %u corners, and the limit is %d.", count,
+                        POLYGON_MAX_CONCAVE_CORNERS);
+        mesh->triangle_count += count - 2;
+    }
+    return true;
+}

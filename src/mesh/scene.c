@@ -1,0 +1,142 @@
+/* Scene formats, read through assimp and flattened into world space. */
+#include <assimp/cimport.h>
+#include <assimp/config.h>
+#include <assimp/postprocess.h>
+#include <assimp/scene.h>
+#include <string.h>
+
+#include "mesh/formats.h"
+#include "mesh/upload_io.h"
+
+/* Composed here in double: assimp's floats lose a small part that is far from the origin. */
+typedef struct Placement {
+    Vec3 x, y, z, origin;
+} Placement;
+
+static Vec3 place_direction(const Placement *p, double x, double y, double z)
+{
+    return vec3_add(vec3_add(vec3_scale(p->x, x), vec3_scale(p->y, y)), vec3_scale(p->z, z));
+}
+
+static Vec3 place_point(const Placement *p, double x, double y, double z)
+{
+    return vec3_add(place_direction(p, x, y, z), p->origin);
+}
+
+static Placement compose(const Placement *parent, const struct aiMatrix4x4 *m)
+{
+    return (Placement){
+        place_direction(parent, m->a1, m->b1, m->c1), place_direction(parent, m->a2, m->b2, m->c2),
+        place_direction(parent, m->a3, m->b3, m->c3), place_point(parent, m->a4, m->b4, m->c4)};
+}
+
+/* Instances multiply a small file, so the size is checked before anything is copied. */
+static void count_node(const struct aiScene *scene, const struct aiNode *node, uint64_t *vertices,
+                       uint64_t *faces)
+{
+    for (unsigned i = 0; i < node->mNumMeshes; i++) {
+        *vertices += scene->mMeshes[node->mMeshes[i]]->mNumVertices;
+        *faces += scene->mMeshes[node->mMeshes[i]]->mNumFaces;
+    }
+    for (unsigned i = 0; i < node->mNumChildren; i++)
+        count_node(scene, node->mChildren[i], vertices, faces);
+}
+
+static bool add_mesh(Reader *reader, const struct aiMesh *mesh, const Placement *placement)
+{
+    size_t first = reader->mesh.vertex_count;
+
+    for (const struct aiVector3D *v = mesh->mVertices; v < mesh->mVertices + mesh->mNumVertices; v++)
+        reader_add_vertex(reader, place_point(placement, v->x, v->y, v->z));
+    for (const struct aiFace *face = mesh->mFaces; face < mesh->mFaces + mesh->mNumFaces; face++) {
+        for (unsigned corner = 0; corner < face->mNumIndices; corner++) {
+            if (face->mIndices[corner] >= mesh->mNumVertices)
+                return reader_fail_index(reader, face->mIndices[corner], mesh->mNumVertices);
+            reader_set_corner(reader, corner, first + face->mIndices[corner]);
+        }
+        if (!reader_end_face(reader, face->mNumIndices))
+            return false;
+    }
+    return true;
+}
+
+static bool add_node(Reader *reader, const struct aiScene *scene, const struct aiNode *node,
+                     const Placement *parent)
+{
+    Placement placement = compose(parent, &node->mTransformation);
+
+    for (unsigned i = 0; i < node->mNumMeshes; i++)
+        if (!add_mesh(reader, scene->mMeshes[node->mMeshes[i]], &placement))
+            return false;
+    for (unsigned i = 0; i < node->mNumChildren; i++)
+        if (!add_node(reader, scene, node->mChildren[i], &placement))
+            return false;
+    return true;
+}
+
+static bool add_scene(Reader *reader, const struct aiScene *scene)
+{
+    static const Placement as_is = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}};
+    /* assimp turns 3DS scenes from z up to y up, and has no switch for it. This turns them back. */
+    static const Placement z_up = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}, {0, 0, 0}};
+    uint64_t vertices = 0, faces = 0;
+
+    if (scene->mRootNode == NULL)
+        return true;
+    count_node(scene, scene->mRootNode, &vertices, &faces);
+    return reader_check_size(reader, vertices, faces) &&
+           add_node(reader, scene, scene->mRootNode,
+                    strcmp(reader->format, "3ds") == 0 ? &z_up : &as_is);
+}
+
+/* The glTF importer drops faces that have a bad index, and says so only in its log. */
+static void watch_log(const char *message, char *dropped_faces)
+{
+    if (strstr(message, "out-of-range indices"))
+        *(bool *)dropped_faces = true;
+}
+
+static const struct aiScene *import(Upload *upload, bool *dropped_faces)
+{
+    struct aiLogStream log = {.callback = watch_log, .user = (char *)dropped_faces};
+    struct aiPropertyStore *settings = aiCreatePropertyStore();
+
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
+    aiAttachLogStream(&log);
+
+    const struct aiScene *scene = aiImportFileExWithProperties(
+        upload->name, aiProcess_ValidateDataStructure, &upload->io, settings);
+
+    aiDetachAllLogStreams();
+    aiReleasePropertyStore(settings);
+    return scene;
+}
+
+bool scene_read(Reader *reader)
+{
+    Upload upload;
+    bool dropped_faces = false;
+
+    reader->addressing = BY_NOTHING;
+    upload_init(&upload, reader->start, (size_t)(reader->end - reader->start), reader->format);
+
+    const struct aiScene *scene = import(&upload, &dropped_faces);
+
+    if (scene == NULL && upload.missing[0])
+        return fail(reader->failure, FAILURE_UNSUPPORTED,
+                    "The file needs a companion, \"%s\". Export the model as a single file.",
+                    upload.missing);
+    if (scene == NULL && strstr(aiGetErrorString(), "bad_alloc"))
+        return fail(reader->failure, FAILURE_TOO_LARGE,
+                    "The importer needs more memory than the worker may use.");
+    if (scene == NULL)
+        return fail(reader->failure, FAILURE_MALFORMED, "The importer reports: %s",
+                    aiGetErrorString());
+
+    bool ok = dropped_faces ? fail_here(reader, "has a face that refers to a missing vertex")
+                            : add_scene(reader, scene);
+
+    aiReleaseImport(scene);
+    return ok;
+}

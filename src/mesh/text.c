@@ -1,0 +1,236 @@
+#include "mesh/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static inline bool is_line_end(char c)
+{
+    return c == '\n' || c == '\r';
+}
+
+static inline bool is_space(char c)
+{
+    return (unsigned char)c <= ' ';
+}
+
+static inline bool is_digit(char c)
+{
+    return (unsigned char)(c - '0') <= 9;
+}
+
+static inline bool is_continuation(const char *c)
+{
+    return c[0] == '\\' && is_line_end(c[1]);
+}
+
+static inline bool ends_word(const Reader *reader, const char *c)
+{
+    return is_space(*c) || *c == reader->comment || is_continuation(c);
+}
+
+static inline bool skip_blanks(Reader *reader)
+{
+    const char *c = reader->at;
+
+    /* The usual case: one space, then a number. */
+    c += *c == ' ';
+    if (is_digit(*c) || *c == '-') {
+        reader->at = c;
+        return true;
+    }
+    while (c < reader->end) {
+        if (is_continuation(c))
+            c += c[1] == '\r' && c[2] == '\n' ? 3 : 2;
+        else if (is_space(*c) && !is_line_end(*c) && *c != '\0')
+            c++;
+        else
+            break;
+    }
+    reader->at = c;
+    return !ends_word(reader, c);
+}
+
+bool text_has_word(Reader *reader)
+{
+    return skip_blanks(reader);
+}
+
+bool text_begin(Reader *reader, char comment)
+{
+    reader->addressing = BY_LINE;
+    reader->comment = comment;
+    reader->at = reader->start;
+    if (memcmp(reader->at, "\xef\xbb\xbf", 3) == 0)
+        reader->at += 3;
+    return skip_blanks(reader) || text_next_line(reader);
+}
+
+bool text_next_line(Reader *reader)
+{
+    do {
+        const char *c = reader->at;
+
+        while (c < reader->end && !is_line_end(*c))
+            c++;
+        while (is_line_end(*c))
+            c++;
+        reader->at = c;
+        if (c >= reader->end)
+            return false;
+    } while (!skip_blanks(reader));
+    return true;
+}
+
+Word text_word(Reader *reader)
+{
+    skip_blanks(reader);
+
+    const char *start = reader->at, *c = start;
+
+    while (!ends_word(reader, c))
+        c++;
+    reader->at = c;
+    return (Word){start, (int)(c - start)};
+}
+
+bool word_is(Word word, const char *keyword)
+{
+    int i = 0;
+
+    for (; i < word.length; i++) {
+        char c = word.start[i];
+
+        if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != keyword[i])
+            return false;
+    }
+    return keyword[i] == '\0';
+}
+
+static bool fail_expecting(Reader *reader, Word word, const char *expected)
+{
+    if (word.length == 0)
+        return fail_here(reader, "ends where %s should be", expected);
+    return fail_here(reader, "has \"%.*s\" where %s should be", QUOTED(word), expected);
+}
+
+/* Whatever the fast path leaves: long mantissas, large exponents, NaN, and errors. */
+static bool unusual_number(Reader *reader, double *number)
+{
+    const char *start = reader->at;
+    char copy[400], *end;
+    size_t length = 0;
+
+    /* Old Windows runtimes print NaN as 1.#QNAN, and so a number cannot end at "#". */
+    for (; !is_space(start[length]) && length < sizeof copy - 1; length++)
+        copy[length] = (char)(start[length] == ',' ? '.' : start[length]);
+    copy[length] = '\0';
+    if (strncmp(copy + (*copy == '-'), "1.#", 3) == 0) {
+        reader->at += length;
+        *number = NAN;
+        return true;
+    }
+
+    Word word = text_word(reader);
+
+    *number = strtod(copy, &end);
+    return (word.length > 0 && end == copy + word.length) ||
+           fail_expecting(reader, word, "a number");
+}
+
+static inline const char *scan_digits(const char *c, uint64_t *value)
+{
+    uint64_t sum = *value;
+
+    for (; is_digit(*c); c++)
+        sum = sum * 10 + (uint64_t)(*c - '0');
+    *value = sum;
+    return c;
+}
+
+/* One operation on two exact doubles rounds as strtod() does (Clinger 1990). */
+static inline bool scan_number(Reader *reader, double *number)
+{
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+    skip_blanks(reader);
+
+    bool negative = *reader->at == '-';
+    const char *first = reader->at + negative;
+    uint64_t mantissa = 0;
+    const char *c = scan_digits(first, &mantissa);
+    ptrdiff_t digits = c - first, exponent = 0;
+
+    if ((*c == '.' || *c == ',') && is_digit(c[1])) {
+        first = c + 1;
+        c = scan_digits(first, &mantissa);
+        digits += c - first;
+        exponent = first - c;
+    }
+    if ((*c == 'e' || *c == 'E') && (c[1] == '-' || c[1] == '+') && is_digit(c[2])) {
+        uint64_t power = 0;
+
+        first = c + 2;
+        c = scan_digits(first, &power);
+        if (c - first > 3)
+            return unusual_number(reader, number);
+        exponent += first[-1] == '-' ? -(ptrdiff_t)power : (ptrdiff_t)power;
+    }
+    if (digits == 0 || digits > 19 || mantissa > UINT64_C(1) << 53 || labs(exponent) > 22 ||
+        !is_space(*c))
+        return unusual_number(reader, number);
+
+    double magnitude = (double)(int64_t)mantissa;
+
+    magnitude = exponent < 0 ? magnitude / powers[-exponent] : magnitude * powers[exponent];
+    *number = negative ? -magnitude : magnitude;
+    reader->at = c;
+    return true;
+}
+
+bool text_number(Reader *reader, double *number)
+{
+    return scan_number(reader, number);
+}
+
+bool text_vertex(Reader *reader)
+{
+    double xyz[3];
+
+    for (int axis = 0; axis < 3; axis++)
+        if (!scan_number(reader, &xyz[axis]))
+            return false;
+    reader_add_vertex(reader, (Vec3){xyz[0], xyz[1], xyz[2]});
+    return true;
+}
+
+static inline bool scan_integer(Reader *reader, bool allow_slash, int64_t *integer)
+{
+    skip_blanks(reader);
+
+    bool negative = *reader->at == '-';
+    const char *first = reader->at + (negative || *reader->at == '+');
+    uint64_t magnitude = 0;
+    const char *c = scan_digits(first, &magnitude);
+    ptrdiff_t digits = c - first;
+
+    if (allow_slash && *c == '/')
+        while (is_digit(*c) || *c == '/' || *c == '-')
+            c++;
+    if (digits == 0 || digits > 18 || !ends_word(reader, c))
+        return fail_expecting(reader, text_word(reader), "a whole number");
+    *integer = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+    reader->at = c;
+    return true;
+}
+
+bool text_integer(Reader *reader, int64_t *integer)
+{
+    return scan_integer(reader, false, integer);
+}
+
+bool text_integer_before_slash(Reader *reader, int64_t *integer)
+{
+    return scan_integer(reader, true, integer);
+}

@@ -1,0 +1,38 @@
+/* Descriptors and queries as Datums, and the errors that concern them. */
+#pragma once
+
+#include "fmgr.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#include "value/descriptor.h"
+
+/* Detoasts a value, and makes sure that it is as long as its recipe says. */
+const Descriptor *value_from_datum(Datum datum, ValueType type);
+
+#define PG_GETARG_DESCRIPTOR(n) value_from_datum(PG_GETARG_DATUM(n), VALUE_DESCRIPTOR)
+#define PG_GETARG_QUERY(n) value_from_datum(PG_GETARG_DATUM(n), VALUE_QUERY)
+
+/* Reads only the start of a toasted value. */
+Recipe recipe_from_datum(Datum datum);
+
+/* Sets the length word. */
+Datum value_get_datum(Descriptor *value, ValueType type);
+
+Datum make_query(const Descriptor *descriptor, const double *weights);
+
+void require_same_recipe(const Recipe *left, const Recipe *right);
+
+/* Raises an error, under `malformed_code` unless the failure's kind has a code of its own. */
+__attribute__((noreturn)) void raise_failure(const Failure *failure, int malformed_code,
+                                             const char *message);
+
+/* Defines an SQL-callable function as one that serves both types, applied to one of them. */
+#define TYPED_FUNCTION(name, implementation, type)                                                 \
+    PG_FUNCTION_INFO_V1(name);                                                                     \
+    Datum name(PG_FUNCTION_ARGS)                                                                   \
+    {                                                                                              \
+        return implementation(fcinfo, type);                                                       \
+    }

@@ -1,0 +1,101 @@
+/* The SQL functions that show what is inside a descriptor or a distance. */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/tuplestore.h"
+
+#include "distance/metric.h"
+#include "pg/datum.h"
+
+/* Adds a row that starts with a component's position, kind and part. */
+static void add_row(FunctionCallInfo fcinfo, const Layout *layout, int i, Datum fourth, Datum fifth,
+                    Datum sixth)
+{
+    const ReturnSetInfo *rows = (ReturnSetInfo *)fcinfo->resultinfo;
+    const Component *component = &layout->components[i];
+    Datum values[] = {Int32GetDatum(i + 1),
+                      CStringGetTextDatum(kinds[component->kind].name),
+                      Int32GetDatum(component->part),
+                      fourth,
+                      fifth,
+                      sixth};
+    bool nulls[lengthof(values)] = {0};
+
+    tuplestore_putvalues(rows->setResult, rows->setDesc, values, nulls);
+}
+
+PG_FUNCTION_INFO_V1(shape_recipe);
+Datum shape_recipe(PG_FUNCTION_ARGS)
+{
+    Recipe recipe = recipe_from_datum(PG_GETARG_DATUM(0));
+
+    PG_RETURN_TEXT_P(cstring_to_text(recipe_name(&recipe).text));
+}
+
+PG_FUNCTION_INFO_V1(shape_components);
+Datum shape_components(PG_FUNCTION_ARGS)
+{
+    Recipe recipe = recipe_from_datum(PG_GETARG_DATUM(0));
+    Layout layout;
+
+    recipe_layout(&recipe, &layout);
+    InitMaterializedSRF(fcinfo, 0);
+    for (int i = 0; i < layout.count; i++)
+        add_row(fcinfo, &layout, i, Int32GetDatum(layout.components[i].dimensions),
+                Float8GetDatum(default_weight(&layout.components[i])), 0);
+    PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(shape_vector);
+Datum shape_vector(PG_FUNCTION_ARGS)
+{
+    const Descriptor *descriptor = PG_GETARG_DESCRIPTOR(0);
+    Metric metric;
+
+    metric_init(&metric, &descriptor->recipe);
+
+    Datum *numbers = palloc(sizeof(Datum) * (size_t)metric.layout.dimensions);
+
+    for (int i = 0; i < metric.layout.count; i++) {
+        const Component *component = &metric.layout.components[i];
+
+        for (int at = component->offset; at < component->offset + component->dimensions; at++)
+            numbers[at] = Float4GetDatum((float)(descriptor->values[at] * metric.factors[i]));
+    }
+    PG_RETURN_ARRAYTYPE_P(construct_array(numbers, metric.layout.dimensions, FLOAT4OID,
+                                          sizeof(float4), true, TYPALIGN_INT));
+}
+
+static Datum explain(FunctionCallInfo fcinfo, ValueType query_type)
+{
+    const Descriptor *descriptor = PG_GETARG_DESCRIPTOR(0);
+    const Descriptor *query = value_from_datum(PG_GETARG_DATUM(1), query_type);
+    double weights[RECIPE_MAX_COMPONENTS];
+    Metric metric;
+
+    require_same_recipe(&descriptor->recipe, &query->recipe);
+    metric_init(&metric, &query->recipe);
+    if (query_type == VALUE_QUERY) {
+        metric_use_query(&metric, query);
+        query_get_weights(query, weights);
+    }
+
+    double total = metric_distance(&metric, descriptor->values, query->values);
+
+    InitMaterializedSRF(fcinfo, 0);
+    for (int i = 0; i < metric.layout.count; i++) {
+        const Component *component = &metric.layout.components[i];
+        double distance = component_distance(component, descriptor->values, query->values);
+        double weight = query_type == VALUE_QUERY ? weights[i] : default_weight(component);
+
+        add_row(fcinfo, &metric.layout, i, Float8GetDatum(distance), Float8GetDatum(weight),
+                Float8GetDatum(total > 0 ? weight * distance / total : 0));
+    }
+    PG_RETURN_VOID();
+}
+
+TYPED_FUNCTION(shape_explain, explain, VALUE_DESCRIPTOR)
+TYPED_FUNCTION(shape_explain_query, explain, VALUE_QUERY)

@@ -1,0 +1,19 @@
+/* What happens when a backend loads the module. */
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "pg/settings.h"
+#include "pg/statement.h"
+
+PG_MODULE_MAGIC;
+
+#if PG_VERSION_NUM < 160000
+void _PG_init(void);
+#endif
+
+void _PG_init(void)
+{
+    settings_define();
+    statement_install_hook();
+}

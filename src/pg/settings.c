@@ -1,0 +1,46 @@
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "utils/guc.h"
+
+#include "base/simd.h"
+#include "pg/settings.h"
+
+#define MEGABYTE_KB 1024
+
+int worker_memory_kb = 4096 * MEGABYTE_KB;
+int worker_timeout_ms = 5 * 60 * 1000;
+int reference_cache_kb = 64 * MEGABYTE_KB;
+static int simd_setting = SIMD_AVX512;
+
+static void assign_simd(int level, void *extra)
+{
+    simd_limit(level);
+}
+
+void settings_define(void)
+{
+    static const struct config_enum_entry simd_levels[] = {{"portable", SIMD_PORTABLE, false},
+                                                           {"avx2", SIMD_AVX2, false},
+                                                           {"avx512", SIMD_AVX512, false},
+                                                           {NULL, 0, false}};
+
+    DefineCustomIntVariable("shapesearch.worker_memory",
+                            "Sets the memory that a session's extraction worker may use.", NULL,
+                            &worker_memory_kb, worker_memory_kb, 16 * MEGABYTE_KB, MAX_KILOBYTES,
+                            PGC_SUSET, GUC_UNIT_KB, NULL, NULL, NULL);
+    DefineCustomIntVariable("shapesearch.worker_timeout",
+                            "Sets the time that the extraction worker may spend on one mesh.",
+                            "0 turns the limit off.", &worker_timeout_ms, worker_timeout_ms, 0,
+                            INT_MAX, PGC_SUSET, GUC_UNIT_MS, NULL, NULL, NULL);
+    DefineCustomIntVariable("shapesearch.reference_cache",
+                            "Sets the memory in which a session keeps the large descriptors that "
+                            "shape_adaptive() has read.",
+                            NULL, &reference_cache_kb, reference_cache_kb, 0, MAX_KILOBYTES,
+                            PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+    DefineCustomEnumVariable("shapesearch.simd", "Sets the highest instruction set to use.",
+                             "Instructions that the CPU lacks are never used.", &simd_setting,
+                             simd_setting, simd_levels, PGC_USERSET, 0, NULL, assign_simd, NULL);
+    MarkGUCPrefixReserved("shapesearch");
+}

@@ -1,0 +1,8 @@
+/* The extension's configuration parameters. */
+#pragma once
+
+extern int worker_memory_kb;
+extern int worker_timeout_ms;
+extern int reference_cache_kb;
+
+void settings_define(void);

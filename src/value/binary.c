@@ -1,0 +1,102 @@
+/* The binary form: the stored fields in order, big-endian, without the length word or padding. */
+#include <endian.h>
+#include <string.h>
+
+#include "value/codec.h"
+
+#define HEADER_BYTES (1 + sizeof(Recipe) + sizeof(Measures) + 1)
+
+/* Copies numbers of `width` bytes between host and network order, in either direction. */
+static inline void copy_swapped(void *restrict to, const void *restrict from, size_t size,
+                                size_t width)
+{
+    size_t flip = __BYTE_ORDER == __LITTLE_ENDIAN ? width - 1 : 0;
+
+    for (size_t start = 0; start < size; start += width)
+        for (size_t i = 0; i < width; i++)
+            ((uint8_t *)to)[start + i] = ((const uint8_t *)from)[start + (i ^ flip)];
+}
+
+static inline void put(uint8_t **out, const void *field, size_t size, size_t width)
+{
+    copy_swapped(*out, field, size, width);
+    *out += size;
+}
+
+static inline void get(const uint8_t **in, void *field, size_t size, size_t width)
+{
+    copy_swapped(field, *in, size, width);
+    *in += size;
+}
+
+static size_t values_bytes(const Recipe *recipe)
+{
+    return (size_t)recipe_dimensions(recipe) * sizeof(uint16_t);
+}
+
+static size_t weights_bytes(const Recipe *recipe, ValueType type)
+{
+    return type == VALUE_QUERY ? (size_t)recipe_components(recipe) * sizeof(double) : 0;
+}
+
+size_t value_binary_size(const Recipe *recipe, ValueType type)
+{
+    return HEADER_BYTES + values_bytes(recipe) + weights_bytes(recipe, type);
+}
+
+void value_to_binary(const Descriptor *value, ValueType type, uint8_t *bytes)
+{
+    put(&bytes, &value->version, 1, 1);
+    put(&bytes, &value->recipe, sizeof(Recipe), 1);
+    put(&bytes, &value->measures, sizeof(Measures), sizeof(float));
+    put(&bytes, &value->mirrored, 1, 1);
+    put(&bytes, value->values, values_bytes(&value->recipe), sizeof(uint16_t));
+    if (type == VALUE_QUERY) {
+        double weights[RECIPE_MAX_COMPONENTS];
+
+        query_get_weights(value, weights);
+        put(&bytes, weights, weights_bytes(&value->recipe, type), sizeof(double));
+    }
+}
+
+static bool read_header(const uint8_t **bytes, size_t size, ValueType type, Descriptor *header,
+                        Failure *failure)
+{
+    if (size > 0 && !version_check(**bytes, failure))
+        return false;
+    if (size < HEADER_BYTES)
+        return fail(failure, FAILURE_MALFORMED, "The value has only %zu bytes.", size);
+    get(bytes, &header->version, 1, 1);
+    get(bytes, &header->recipe, sizeof(Recipe), 1);
+    get(bytes, &header->measures, sizeof(Measures), sizeof(float));
+    get(bytes, &header->mirrored, 1, 1);
+    if (!descriptor_check(header, failure))
+        return false;
+    if (size != value_binary_size(&header->recipe, type))
+        return fail(failure, FAILURE_MALFORMED,
+                    "The value has %zu bytes, but the recipe \"%s\" needs %zu.", size,
+                    recipe_name(&header->recipe).text, value_binary_size(&header->recipe, type));
+    return true;
+}
+
+Descriptor *value_from_binary(const uint8_t *bytes, size_t size, ValueType type, Allocate allocate,
+                              Failure *failure)
+{
+    Descriptor header = {0};
+    double weights[RECIPE_MAX_COMPONENTS];
+
+    if (!read_header(&bytes, size, type, &header, failure))
+        return NULL;
+
+    Descriptor *value = allocate(value_size(&header.recipe, type));
+
+    *value = header;
+    get(&bytes, value->values, values_bytes(&header.recipe), sizeof(uint16_t));
+    if (type == VALUE_QUERY) {
+        get(&bytes, weights, weights_bytes(&header.recipe, type), sizeof(double));
+        if (!weights_check(weights, recipe_components(&header.recipe), failure))
+            return NULL;
+        query_set_weights(value, weights);
+    }
+    return value;
+}

@@ -1,0 +1,61 @@
+/* A recipe says which components a descriptor has: its kinds, and how the model is cut up. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/failure.h"
+#include "value/kind.h"
+
+#define RECIPE_DEFAULT "dbf+sil+rsh:octants"
+
+#define RECIPE_MAX_KINDS 8
+#define RECIPE_MAX_PARTS 32
+#define RECIPE_MAX_COMPONENTS (RECIPE_MAX_KINDS * (RECIPE_MAX_PARTS + 1))
+
+/* Stored as it is. Unused bytes are zero, so equal recipes have equal bytes. */
+typedef struct Recipe {
+    uint8_t kind_count;
+    uint8_t rings, sectors; /* both 0 if there are no parts */
+    uint8_t kinds[RECIPE_MAX_KINDS];
+} Recipe;
+
+typedef struct RecipeName {
+    char text[128];
+} RecipeName;
+
+typedef struct Component {
+    KindId kind;
+    int part;               /* 0 is the whole model */
+    int offset, dimensions; /* its place among the descriptor's values */
+} Component;
+
+/* Components run kind by kind, each kind with the whole model first and then its parts. */
+typedef struct Layout {
+    int count, dimensions;
+    Component components[RECIPE_MAX_COMPONENTS];
+} Layout;
+
+/* Reads text such as "dsr", "dbf+sil+rsh:octants" or "sil:3x6". */
+bool recipe_parse(const char *text, size_t length, Recipe *recipe, Failure *failure);
+
+/* The text that recipe_parse() reads. The recipe must be valid. */
+RecipeName recipe_name(const Recipe *recipe);
+
+/* Checks a recipe that arrived as bytes. */
+bool recipe_check(const Recipe *recipe, Failure *failure);
+
+bool recipe_equal(const Recipe *a, const Recipe *b);
+
+void recipe_layout(const Recipe *recipe, Layout *layout);
+
+static inline int recipe_parts(const Recipe *recipe)
+{
+    return recipe->rings * recipe->sectors;
+}
+
+static inline int recipe_components(const Recipe *recipe)
+{
+    return recipe->kind_count * (1 + recipe_parts(recipe));
+}
+
+int recipe_dimensions(const Recipe *recipe);

@@ -1,0 +1,73 @@
+#include "worker/confine.h"
+
+#include <errno.h>
+#include <seccomp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/common.h"
+
+/* Libraries map much that they never touch, and that is not the mesh's to pay for. */
+static bool limit_memory(size_t limit)
+{
+    FILE *statm = fopen("/proc/self/statm", "r");
+    char pages[32] = "0";
+
+    if (statm) {
+        if (fgets(pages, sizeof pages, statm))
+            limit += strtoul(pages, NULL, 10) * (size_t)getpagesize();
+        fclose(statm);
+    }
+
+    struct rlimit space;
+
+    if (getrlimit(RLIMIT_AS, &space) != 0)
+        return false;
+    space.rlim_cur = space.rlim_max = MIN_OF(space.rlim_max, limit);
+    return setrlimit(RLIMIT_AS, &space) == 0;
+}
+
+static int add_rules(scmp_filter_ctx filter)
+{
+    static const int harmless[] = {
+        SCMP_SYS(brk),           SCMP_SYS(munmap),       SCMP_SYS(mremap),
+        SCMP_SYS(madvise),       SCMP_SYS(futex),        SCMP_SYS(clock_gettime),
+        SCMP_SYS(gettimeofday),  SCMP_SYS(getrandom),    SCMP_SYS(rt_sigprocmask),
+        SCMP_SYS(rt_sigreturn),  SCMP_SYS(exit_group),   SCMP_SYS(restart_syscall),
+    };
+    int status = 0;
+
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        status |= seccomp_rule_add(filter, SCMP_ACT_ALLOW, harmless[i], 0);
+    status |= seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 1,
+                               SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0));
+    status |= seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(read), 1,
+                               SCMP_A0(SCMP_CMP_EQ, STDIN_FILENO));
+    status |= seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(writev), 1,
+                               SCMP_A0(SCMP_CMP_EQ, STDIN_FILENO));
+    return status;
+}
+
+/* Other calls fail and do not kill: libraries probe for locales and time zones, and go on. */
+static bool filter_system_calls(void)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
+    bool ok = filter && add_rules(filter) == 0 && seccomp_load(filter) == 0;
+
+    seccomp_release(filter);
+    return ok;
+}
+
+bool confine(size_t memory_limit)
+{
+    const struct rlimit none = {0, 0};
+
+    closefrom(STDERR_FILENO + 1);
+    return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && setrlimit(RLIMIT_CORE, &none) == 0 &&
+           limit_memory(memory_limit) && filter_system_calls();
+}

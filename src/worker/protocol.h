@@ -1,0 +1,41 @@
+/*
+ * What passes over the worker's socket, which is its standard input. The parent sends a Request and
+ * the file, and the worker answers with a Reply and the result. Both ends are from one build.
+ */
+#pragma once
+
+#include "base/failure.h"
+#include "value/recipe.h"
+
+#define WORKER_PROGRAM "pg_shapesearch_worker"
+
+/* Changes with the messages, so that a worker from another release is noticed after an upgrade. */
+#define PROTOCOL_VERSION 1
+
+/* Exit statuses, beside EXIT_OUT_OF_MEMORY. */
+#define EXIT_NOT_CONFINED 4
+#define EXIT_WRONG_PROTOCOL 5
+
+typedef enum Task {
+    TASK_MESH_INFO, /* gives a MeshInfo */
+    TASK_EXTRACT    /* gives a Descriptor */
+} Task;
+
+typedef struct Request {
+    uint32_t protocol;
+    uint32_t file_size;
+    uint8_t task;       /* a Task */
+    uint8_t simd_limit; /* a SimdLevel */
+    Recipe recipe;
+} Request;
+
+typedef struct Reply {
+    Failure failure;
+    char format[12];
+    uint32_t result_size; /* 0 after a failure */
+} Reply;
+
+typedef struct MeshInfo {
+    int64_t triangles;
+    double area, extents[3];
+} MeshInfo;

@@ -1,0 +1,45 @@
+"""Prints retrieval quality and timings, measured through SQL, for a folder of labelled meshes."""
+
+import argparse
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import extraction
+import quality
+import searching
+from collection import connect, generated, list_models
+
+SECTIONS = ("quality", "extraction", "search")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, help="default: 800 generated shapes")
+    parser.add_argument("--only", choices=SECTIONS, action="append", help="run just this section")
+    parser.add_argument("--rows", type=int, default=20_000, help="rows to search among")
+    arguments = parser.parse_args()
+    sections = arguments.only or SECTIONS
+
+    with ExitStack() as stack:
+        models = list_models(arguments.folder or stack.enter_context(generated(800, seed=2)))
+        if len(models) < 20:
+            raise SystemExit("The benchmark needs a folder of at least 20 meshes.")
+        searching.give_server_memory(arguments.rows)
+        connection = stack.enter_context(connect())
+
+        # The client, the backend and the worker it starts all share one core.
+        core = {max(os.sched_getaffinity(0))}
+        os.sched_setaffinity(0, core)
+        os.sched_setaffinity(connection.info.backend_pid, core)
+
+        if "quality" in sections:
+            quality.report(connection, models)
+        if "extraction" in sections:
+            extraction.report(connection, models)
+        if "search" in sections:
+            searching.report(connection, models, arguments.rows)
+
+
+if __name__ == "__main__":
+    main()

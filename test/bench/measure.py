@@ -1,0 +1,40 @@
+"""Timing and printing."""
+
+import time
+from collections.abc import Sequence
+
+from collection import Connection
+from psycopg import pq
+
+
+class Statement:
+    """A prepared statement, run through libpq alone so that Python adds almost no time."""
+
+    def __init__(self, connection: Connection, text: str) -> None:
+        self.server = connection.pgconn
+        self.name = f"statement_{time.monotonic_ns()}".encode()
+        self.check(self.server.prepare(self.name, text.encode()))
+
+    @staticmethod
+    def check(result: pq.abc.PGresult) -> None:
+        if result.status not in (pq.ExecStatus.COMMAND_OK, pq.ExecStatus.TUPLES_OK):
+            raise RuntimeError(result.error_message.decode())
+
+    def run(self, *binary_parameters: bytes) -> tuple[float, list[bytes | None]]:
+        """The milliseconds that it took, and its first column in binary form."""
+        formats = [pq.Format.BINARY] * len(binary_parameters)
+        start = time.perf_counter()
+        result = self.server.exec_prepared(self.name, binary_parameters, formats, pq.Format.BINARY)
+        elapsed = time.perf_counter() - start
+        self.check(result)
+        return elapsed * 1000, [result.get_value(row, 0) for row in range(result.ntuples)]
+
+
+def print_row(cells: Sequence[str]) -> None:
+    print(f"{cells[0]:<52}" + "".join(f"{cell:>13}" for cell in cells[1:]), flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(cells)
+    print("-" * (39 + 13 * len(cells)))
