@@ -22,7 +22,7 @@ PAIRS = 4000
 GROUP = 8
 
 # Pools for each dimension at the coarse and the fine level, for the whole model and for a part.
-POOL_SHARES = {"whole": (1 / 12, 1 / 2), "part": (1 / 60, 1 / 6)}
+POOL_SHARES = {"whole": (1 / 8, 1 / 2), "part": (1 / 30, 1 / 8)}
 
 # The share of sums that may fall off each end of a byte's range.
 CLIPPED = 0.005

@@ -24,7 +24,8 @@ static void wings(Modeller *m, double x, double span, double chord, double lift)
     Mark start = mark(m);
     double tip = x - span * vary(m, 0.05, 0.6);
 
-    add_prism(m, POINTS({x - chord, 0}, {x, 0}, {tip, span}, {tip - chord * 0.4, span}), -0.03, 0.03);
+    add_prism(m, POINTS({x - chord, 0}, {x, 0}, {tip, span}, {tip - chord * 0.4, span}), -0.03,
+              0.03);
     turn(m, start, V(1, 0, 0), lift);
     mirror(m, start, V(1, -1, 1));
 }
@@ -189,17 +190,9 @@ static void rocket(Modeller *m)
 }
 
 const ShapeClass creatures_and_vehicles[] = {
-    {"person", person},
-    {"quadruped", quadruped},
-    {"spider", spider},
-    {"fish", fish},
-    {"bird", bird},
-    {"tree", tree},
-    {"rock", rock},
-    {"aeroplane", aeroplane},
-    {"helicopter", helicopter},
-    {"car", car},
-    {"boat", sailing_boat},
-    {"rocket", rocket},
+    {"person", person}, {"quadruped", quadruped}, {"spider", spider},
+    {"fish", fish},     {"bird", bird},           {"tree", tree},
+    {"rock", rock},     {"aeroplane", aeroplane}, {"helicopter", helicopter},
+    {"car", car},       {"boat", sailing_boat},   {"rocket", rocket},
     {NULL, NULL},
 };

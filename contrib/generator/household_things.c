@@ -120,7 +120,8 @@ static void sword(Modeller *m)
 {
     double blade = vary(m, 6, 11), width = vary(m, 0.2, 0.45), guard = vary(m, 0.6, 1.4);
 
-    add_prism(m, POINTS({0, -width}, {blade - 1, -width}, {blade, 0}, {blade - 1, width}, {0, width}),
+    add_prism(m,
+              POINTS({0, -width}, {blade - 1, -width}, {blade, 0}, {blade - 1, width}, {0, width}),
               -0.04, 0.04);
     add_box(m, V(0, 0, 0), V(0.1, guard, 0.12));
     add_rod(m, V(-1.5, 0, 0), V(0, 0, 0), 0.15, 0.15);
@@ -131,15 +132,17 @@ static void house(Modeller *m)
 {
     double wall = vary(m, 0.9, 1.8), ridge = wall + vary(m, 0.5, 1.2), length = vary(m, 1.1, 2);
 
-    add_prism(m, POINTS({-1, 0}, {1, 0}, {1, wall}, {1.15, wall}, {0, ridge}, {-1.15, wall}, {-1, wall}),
-              -length, length);
+    add_prism(
+        m, POINTS({-1, 0}, {1, 0}, {1, wall}, {1.15, wall}, {0, ridge}, {-1.15, wall}, {-1, wall}),
+        -length, length);
     add_box(m, V(0.5, ridge - 0.2, length / 2), V(0.12, 0.4, 0.12));
     if (pick(m, 0, 1))
         add_box(m, V(1.4, wall * 0.35, -length / 3), V(0.4, wall * 0.35, length / 2));
 }
 
 const ShapeClass household_things[] = {
-    {"table", table},   {"chair", chair}, {"sofa", sofa},     {"shelves", shelves}, {"lamp", lamp},
-    {"mug", mug},       {"vase", vase},   {"bottle", bottle}, {"goblet", goblet},   {"house", house},
-    {"hammer", hammer}, {"sword", sword}, {NULL, NULL},
+    {"table", table},   {"chair", chair}, {"sofa", sofa},     {"shelves", shelves},
+    {"lamp", lamp},     {"mug", mug},     {"vase", vase},     {"bottle", bottle},
+    {"goblet", goblet}, {"house", house}, {"hammer", hammer}, {"sword", sword},
+    {NULL, NULL},
 };

@@ -128,10 +128,10 @@ static void connecting_rod(Modeller *m)
     add_ring(m, small * 0.6, small, -height, height, m->detail);
     move(m, (Mark){0, 0}, V(length, 0, 0));
     add_ring(m, 0.7, 1, -height, height, m->detail);
-    add_prism(m,
-              POINTS({0.8, -0.5}, {length - small * 0.8, -0.3}, {length - small * 0.8, 0.3},
-                     {0.8, 0.5}),
-              -height / 2, height / 2);
+    add_prism(
+        m,
+        POINTS({0.8, -0.5}, {length - small * 0.8, -0.3}, {length - small * 0.8, 0.3}, {0.8, 0.5}),
+        -height / 2, height / 2);
 }
 
 static void housing(Modeller *m)
@@ -167,10 +167,10 @@ static void plate(Modeller *m)
 }
 
 const ShapeClass machine_parts[] = {
-    {"bolt", bolt},       {"nut", nut},       {"washer", washer},
-    {"gear", gear},       {"beam", beam},     {"bracket", angle_bracket},
-    {"elbow", elbow},     {"tee", tee},       {"flange", flange},
-    {"shaft", shaft},     {"spring", spring}, {"handwheel", handwheel},
-    {"link", connecting_rod},       {"block", block},   {"plate", plate},
-    {"housing", housing}, {NULL, NULL},
+    {"bolt", bolt},           {"nut", nut},       {"washer", washer},
+    {"gear", gear},           {"beam", beam},     {"bracket", angle_bracket},
+    {"elbow", elbow},         {"tee", tee},       {"flange", flange},
+    {"shaft", shaft},         {"spring", spring}, {"handwheel", handwheel},
+    {"link", connecting_rod}, {"block", block},   {"plate", plate},
+    {"housing", housing},     {NULL, NULL},
 };

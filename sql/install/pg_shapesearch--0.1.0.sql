@@ -68,7 +68,7 @@ COMMENT ON FUNCTION shape_weighted IS 'a query with the given weight for each co
 
 -- Restricted, because the reference can be a temporary table.
 CREATE FUNCTION shape_adaptive(descriptor shape_descriptor, reference regclass, k int DEFAULT 5,
-                               partial_weight float8 DEFAULT 0.1, smoothing float8 DEFAULT 0.5)
+                               partial_weight float8 DEFAULT 0.1, caution float8 DEFAULT 6)
     RETURNS shape_query
     AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL RESTRICTED
     COST 20000 SUPPORT shape_once_support;

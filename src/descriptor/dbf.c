@@ -44,7 +44,8 @@ static float *describe_image(const float *image, float *out)
                 work.waves[0][0], SIDE, image, SIDE, 0, work.rows[0][0], SIDE);
     for (int q = 0; q <= BAND; q++)
         for (int column = 0; column < SIDE; column++)
-            work.signal[q][column] = __builtin_complex(work.rows[0][q][column], work.rows[1][q][column]);
+            work.signal[q][column] =
+                __builtin_complex(work.rows[0][q][column], work.rows[1][q][column]);
     fftwf_execute(work.plan);
 
     for (int ring = 0; ring <= BAND; ring++)

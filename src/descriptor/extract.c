@@ -53,8 +53,7 @@ static bool pose_whole(const Mesh *mesh, Soup *soup, Descriptor *descriptor, Fai
     Pose pose;
 
     if (!soup_from_mesh(soup, mesh, &frame) || !pose_normalise(soup, 0, &pose))
-        return fail(failure, FAILURE_MALFORMED, "None of the %zu triangles has an area.",
-                    mesh->triangle_count);
+        return fail(failure, FAILURE_MALFORMED, "The mesh has no area.");
 
     descriptor->mirrored = pose.mirrored;
     measures->radius = (float)(pose.radius * frame.unit);

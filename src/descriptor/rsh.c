@@ -76,8 +76,8 @@ void describe_rsh(Subject *subject, float *vector)
         fftwf_complex coefficients[DEGREES];
 
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, DEGREES - m, 2, SIDE, 1,
-                    work.legendre[m][0], SIDE, (float *)&work.spectra[0][m], 2 * ORDERS, 0, (float *)coefficients,
-                    2);
+                    work.legendre[m][0], SIDE, (float *)&work.spectra[0][m], 2 * ORDERS, 0,
+                    (float *)coefficients, 2);
         for (int l = m; l < DEGREES; l++)
             vector[l * (l + 1) / 2 + m] = magnitude(coefficients[l - m]);
     }

@@ -17,10 +17,7 @@ static struct {
 
 static void prepare(void)
 {
-    for (int ray = 0; ray < OUTLINE_RAYS; ray++) {
-        work.rays.x[ray] = (float)cos((ray + 0.5) * 2 * M_PI / OUTLINE_RAYS);
-        work.rays.y[ray] = (float)sin((ray + 0.5) * 2 * M_PI / OUTLINE_RAYS);
-    }
+    outline_rays_init(&work.rays);
     work.plan = fftwf_plan_dft_r2c_1d(OUTLINE_RAYS, work.reach, work.spectrum, PLANNING);
 }
 

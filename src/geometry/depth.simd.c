@@ -55,9 +55,9 @@ INLINE unsigned set_up(Points a, Points b, Points c, Setup *s)
     s->vy = ab.x * inverse;
     s->rise_b = ab.z;
     s->rise_c = ac.z;
-    s->slack = lesser(
-        OVERLAP * (absolute(s->ux) + absolute(s->uy) + absolute(s->vx) + absolute(s->vy)),
-        splat(0.01F));
+    s->slack =
+        lesser(OVERLAP * (absolute(s->ux) + absolute(s->uy) + absolute(s->vx) + absolute(s->vy)),
+               splat(0.01F));
     return mask_bits(visible);
 }
 

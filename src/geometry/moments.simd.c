@@ -59,7 +59,8 @@ void BUILD(soup_moments)(const Soup *soup, const float origin[3], Moments *momen
     for (size_t first = 0; first < soup->count; first += LANES) {
         Triangles t = load_relative(soup, first, origin);
         Floats area = areas(t);
-        Floats a[] = {t.a.x, t.a.y, t.a.z}, b[] = {t.b.x, t.b.y, t.b.z}, c[] = {t.c.x, t.c.y, t.c.z};
+        Floats a[] = {t.a.x, t.a.y, t.a.z}, b[] = {t.b.x, t.b.y, t.b.z},
+               c[] = {t.c.x, t.c.y, t.c.z};
         Floats s[] = {a[0] + b[0] + c[0], a[1] + b[1] + c[1], a[2] + b[2] + c[2]};
 
         sum_add(&sums[AREA], first, area);
@@ -136,7 +137,8 @@ void BUILD(soup_transform)(Soup *soup, const float origin[3], const float rows[3
             for (int axis = 0; axis < 3; axis++) {
                 Floats value = dot(splat_point(rows[axis]), corners[corner]);
 
-                store(&soup->blocks[first / SOUP_BLOCK].at[corner][axis][first % SOUP_BLOCK], value);
+                store(&soup->blocks[first / SOUP_BLOCK].at[corner][axis][first % SOUP_BLOCK],
+                      value);
                 low[axis] = lesser(low[axis], value);
                 high[axis] = greater(high[axis], value);
             }

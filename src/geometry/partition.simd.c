@@ -36,7 +36,8 @@ static int find_borders(Partition partition, int cell, Border *borders)
 {
     int sectors = partition.sectors, ring_start = cell - cell % sectors, count = 0;
     int neighbours[] = {ring_start + (cell + 1) % sectors,
-                        ring_start + (cell + sectors - 1) % sectors, cell - sectors, cell + sectors};
+                        ring_start + (cell + sectors - 1) % sectors, cell - sectors,
+                        cell + sectors};
 
     for (int i = 0; i < MAX_BORDERS; i++) {
         if (neighbours[i] < 0 || neighbours[i] >= partition.rings * sectors)

@@ -23,7 +23,8 @@ Datum shape_handler(PG_FUNCTION_ARGS)
     am->amstrategies = STRATEGY_COUNT;
     am->amcanorderbyop = true;
     am->amoptionalkey = true;
-    am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_COND_CLEANUP;
+    am->amparallelvacuumoptions =
+        VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_COND_CLEANUP;
 
     am->ambuild = shape_build;
     am->ambuildempty = shape_build_empty;

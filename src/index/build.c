@@ -73,7 +73,8 @@ static double load_rows(Build *build, Relation heap, Relation index)
     meta_create(index, MAIN_FORKNUM);
     writer_open(&build->writer, index, true);
 
-    double heap_rows = table_index_build_scan(heap, index, build->info, true, true, add_row, build, NULL);
+    double heap_rows =
+        table_index_build_scan(heap, index, build->info, true, true, add_row, build, NULL);
 
     writer_close(&build->writer);
     return heap_rows;
@@ -83,8 +84,8 @@ IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info)
 {
     IndexBuildResult *result = palloc(sizeof *result);
     Build build = {.info = info,
-                   .row_context = AllocSetContextCreate(CurrentMemoryContext, "shape index build row",
-                                                        ALLOCSET_DEFAULT_SIZES)};
+                   .row_context = AllocSetContextCreate(
+                       CurrentMemoryContext, "shape index build row", ALLOCSET_DEFAULT_SIZES)};
 
     if (RelationGetNumberOfBlocks(index) != 0)
         elog(ERROR, "index \"%s\" already contains data", RelationGetRelationName(index));

@@ -14,7 +14,8 @@ void index_add_row(Writer *writer, ItemPointer tid, const Descriptor *descriptor
     Meta *meta = &writer->meta;
 
     if (descriptor == NULL) {
-        roster_fill_slot(writer, roster_find_slot(writer, ROSTER_NULLS, ROSTER_MAX_CAPACITY, 1), tid);
+        roster_fill_slot(writer, roster_find_slot(writer, ROSTER_NULLS, ROSTER_MAX_CAPACITY, 1),
+                         tid);
         writer_commit(writer);
         return;
     }

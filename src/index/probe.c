@@ -14,14 +14,14 @@ static Slot slot_of(const Probe *probe, uint32 row)
 /* Returns the next segment. */
 static BlockNumber bound_segment(Probe *probe, BlockNumber block, int32_t *bounds)
 {
-    Buffer buffer = read_shared(probe->reader.index, block);
+    Buffer buffer = read_shared(probe->index, block);
     Page page = BufferGetPage(buffer);
     RosterHeader header = *roster_header(page);
 
     if (header.capacity != probe->shape->rows)
         ereport(ERROR, (errcode(ERRCODE_INDEX_CORRUPTED),
                         errmsg("index \"%s\" has an invalid page at block %u",
-                               RelationGetRelationName(probe->reader.index), block),
+                               RelationGetRelationName(probe->index), block),
                         errhint("Rebuild it with REINDEX.")));
     SIMD(sketch_bound_columns)
     (&probe->sketches[SKETCH_COARSE], (uint8_t *)page_content(page), header.capacity, bounds);
@@ -42,12 +42,12 @@ void probe_begin(Probe *probe, Relation index, const Meta *meta, const Target *t
         ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                         errmsg("index \"%s\" has too many rows", RelationGetRelationName(index))));
 
-    *probe = (Probe){
-        .shape = shape,
-        .reader = {.index = index, .scratch = palloc((size_t)shape->values.record_bytes)},
-        .unit = sketch_unit(&target->metric),
-        .segments = palloc_extended(roster->pages * sizeof(BlockNumber), MCXT_ALLOC_HUGE),
-        .rows = (uint32)TYPEALIGN(16, slots + SKETCH_STRIDE)};
+    *probe =
+        (Probe){.shape = shape,
+                .index = index,
+                .unit = sketch_unit(&target->metric),
+                .segments = palloc_extended(roster->pages * sizeof(BlockNumber), MCXT_ALLOC_HUGE),
+                .rows = (uint32)TYPEALIGN(16, slots + SKETCH_STRIDE)};
     probe->bounds = palloc_extended(probe->rows * sizeof(int32_t), MCXT_ALLOC_HUGE);
     for (SketchLevel level = 0; level < SKETCH_LEVELS; level++)
         probe->sketches[level] = sketch_probe(&target->metric, level, target->values,
@@ -65,33 +65,54 @@ void probe_begin(Probe *probe, Relation index, const Meta *meta, const Target *t
         probe->bounds[slots++] = NO_BOUND;
 }
 
-void probe_fine_bounds(Probe *probe, const uint32 *rows, int count, int32_t *bounds)
+typedef struct Visit {
+    const void *query;
+    void *results;
+} Visit;
+
+static void visit_rows(const Probe *probe, const Shelf *shelf, const uint32 *rows, int count,
+                       RecordVisitor visitor, Visit visit)
 {
+    Slot slots[PROBE_BATCH];
+
     for (int i = 0; i < count; i++)
-        bounds[i] = SIMD(sketch_bound)(
-            &probe->sketches[SKETCH_FINE],
-            shelf_read(&probe->reader, &probe->shape->fine, slot_of(probe, rows[i])));
+        slots[i] = slot_of(probe, rows[i]);
+    if (count > 0)
+        shelf_read(probe->index, shelf, slots, count, visitor, &visit);
 }
 
-double probe_distance(Probe *probe, uint32 row, const Target *target)
+static void bound_code(int i, const void *code, void *state)
 {
-    return metric_distance(&target->metric,
-                           shelf_read(&probe->reader, &probe->shape->values, slot_of(probe, row)),
-                           target->values);
+    const Visit *visit = state;
+
+    ((int32_t *)visit->results)[i] = SIMD(sketch_bound)(visit->query, code);
 }
 
-void probe_pause(Probe *probe)
+void probe_fine_bounds(const Probe *probe, const uint32 *rows, int count, int32_t *bounds)
 {
-    shelf_release(&probe->reader);
+    visit_rows(probe, &probe->shape->fine, rows, count, bound_code,
+               (Visit){&probe->sketches[SKETCH_FINE], bounds});
 }
 
-bool probe_tid(Probe *probe, uint32 row, ItemPointer tid)
+static void measure_values(int i, const void *values, void *state)
+{
+    const Visit *visit = state;
+    const Target *target = visit->query;
+
+    ((double *)visit->results)[i] = metric_distance(&target->metric, values, target->values);
+}
+
+void probe_distances(const Probe *probe, const Target *target, const uint32 *rows, int count,
+                     double *distances)
+{
+    visit_rows(probe, &probe->shape->values, rows, count, measure_values,
+               (Visit){target, distances});
+}
+
+bool probe_tid(const Probe *probe, uint32 row, ItemPointer tid)
 {
     Slot slot = slot_of(probe, row);
-
-    probe_pause(probe);
-
-    Buffer buffer = read_shared(probe->reader.index, slot.page);
+    Buffer buffer = read_shared(probe->index, slot.page);
 
     *tid = roster_tids(BufferGetPage(buffer))[slot.number];
     UnlockReleaseBuffer(buffer);

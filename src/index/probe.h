@@ -6,6 +6,8 @@
 /* The coarse bound of a slot that is free, or that the search has dealt with. */
 #define NO_BOUND INT32_MAX
 
+#define PROBE_BATCH 1024
+
 /* One ORDER BY item. */
 typedef struct Target {
     Metric metric;
@@ -13,8 +15,8 @@ typedef struct Target {
 } Target;
 
 typedef struct Probe {
+    Relation index;
     const SegmentShape *shape;
-    ShelfReader reader;
     SketchProbe sketches[SKETCH_LEVELS];
     double unit; /* what a bound of 1 is worth */
     BlockNumber *segments;
@@ -25,10 +27,10 @@ typedef struct Probe {
 /* Reads the coarse codes of all the segments in the metapage. */
 void probe_begin(Probe *probe, Relation index, const Meta *meta, const Target *target);
 
-/* These two can leave a page locked until probe_pause(). Rising rows are quickest. */
-void probe_fine_bounds(Probe *probe, const uint32 *rows, int count, int32_t *bounds);
-double probe_distance(Probe *probe, uint32 row, const Target *target);
-void probe_pause(Probe *probe);
+/* These two take at most PROBE_BATCH rows. Rising rows are quickest. */
+void probe_fine_bounds(const Probe *probe, const uint32 *rows, int count, int32_t *bounds);
+void probe_distances(const Probe *probe, const Target *target, const uint32 *rows, int count,
+                     double *distances);
 
 /* Returns false if vacuum has freed the row's slot since the probe began. */
-bool probe_tid(Probe *probe, uint32 row, ItemPointer tid);
+bool probe_tid(const Probe *probe, uint32 row, ItemPointer tid);

@@ -80,7 +80,8 @@ static void add_target(Cursor *state, const ScanKeyData *order)
 
 static void begin(IndexScanDesc scan, Cursor *state)
 {
-    /* No pins are held between calls, so only the snapshot protects against reused slots and TIDs. */
+    /* No pins are held between calls, so only the snapshot protects against reused slots and TIDs.
+     */
     if (!IsMVCCSnapshot(scan->xs_snapshot) || scan->xs_want_itup)
         ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                         errmsg("a shape index supports only plain scans under an MVCC snapshot")));
@@ -133,7 +134,8 @@ static void find_matches(Cursor *state)
         match->row = nearest.row;
         match->distances[0] = nearest.key;
         for (int i = 1; i < count; i++)
-            match->distances[i] = probe_distance(&state->search.probe, nearest.row, &state->targets[i]);
+            probe_distances(&state->search.probe, &state->targets[i], &nearest.row, 1,
+                            &match->distances[i]);
         match->distances[count] = -1;
         state->matches = lappend(state->matches, match);
         search_advance(&state->search);
@@ -179,7 +181,8 @@ static bool next_unranked_row(IndexScanDesc scan, Cursor *state)
     while (state->tid_count == 0) {
         CHECK_FOR_INTERRUPTS();
         if (state->next_page != InvalidBlockNumber)
-            state->tid_count = roster_read_page(scan->indexRelation, &state->next_page, state->tids);
+            state->tid_count =
+                roster_read_page(scan->indexRelation, &state->next_page, state->tids);
         else if (state->unlisted_roster < ROSTER_COUNT)
             state->next_page = state->meta.rosters[state->unlisted_roster++].first;
         else

@@ -19,18 +19,20 @@
 #define SCOUTS 12
 
 #define SAMPLE_RANK 12
-#define CHUNK 1024
+
+/* Distances are computed this many at a time, so that their reads overlap. */
+#define EXACT_BATCH 16
 
 /* Moves the frontier to a coarse bound. */
 static void admit(Search *search, int32_t limit)
 {
     Probe *probe = &search->probe;
-    int32_t places[CHUNK + 16], fine[CHUNK];
-    uint32 rows[CHUNK];
+    int32_t places[PROBE_BATCH + 16], fine[PROBE_BATCH];
+    uint32 rows[PROBE_BATCH];
 
-    for (uint32 first = 0; first < probe->rows; first += CHUNK) {
-        int count = SIMD(bounds_within)(probe->bounds + first, (int)Min(probe->rows - first, CHUNK),
-                                        limit, places);
+    for (uint32 first = 0; first < probe->rows; first += PROBE_BATCH) {
+        int count = SIMD(bounds_within)(probe->bounds + first,
+                                        (int)Min(probe->rows - first, PROBE_BATCH), limit, places);
 
         for (int i = 0; i < count; i++)
             rows[i] = first + (uint32)places[i];
@@ -66,12 +68,19 @@ static int32_t bound_for_count(const Probe *probe, size_t count)
     return least[SAMPLE_RANK - 1];
 }
 
-static Candidate make_exact(Search *search, Candidate candidate)
+/* Moves up to `count` bounded rows from the head of the queue to `to`, with their distances. */
+static void make_exact(Search *search, size_t count, Queue *to)
 {
-    if (!candidate.is_exact)
-        candidate.key = probe_distance(&search->probe, candidate.row, search->target);
-    candidate.is_exact = true;
-    return candidate;
+    uint32 rows[EXACT_BATCH];
+    double distances[EXACT_BATCH];
+    Queue *queue = &search->queue;
+    int taken = 0;
+
+    while ((size_t)taken < Min(count, EXACT_BATCH) && queue->count > 0 && !queue->items[0].is_exact)
+        rows[taken++] = queue_pop(queue).row;
+    probe_distances(&search->probe, search->target, rows, taken, distances);
+    for (int i = 0; i < taken; i++)
+        queue_push(to, (Candidate){distances[i], rows[i], true});
 }
 
 /* A distance that `wanted` queued rows are within, or all of them if there are fewer. */
@@ -81,8 +90,12 @@ static double reach_of_best(Search *search, size_t wanted)
     double reach = 0;
 
     /* Bounds rank rows nearly as distances do, so a few more than wanted give a tight answer. */
-    while (best.count < wanted + wanted / 2 && search->queue.count > 0)
-        queue_push(&best, make_exact(search, queue_pop(&search->queue)));
+    for (size_t count = wanted + wanted / 2; best.count < count && search->queue.count > 0;) {
+        if (search->queue.items[0].is_exact)
+            queue_push(&best, queue_pop(&search->queue));
+        else
+            make_exact(search, count - best.count, &best);
+    }
     for (size_t rank = 0; best.count > 0; rank++) {
         Candidate candidate = queue_pop(&best);
 
@@ -124,11 +137,10 @@ bool search_peek(Search *search, Candidate *nearest)
         if (queue->count == 0 || queue->items[0].key > search->frontier)
             advance_frontier(search);
         else if (!queue->items[0].is_exact)
-            queue_push(queue, make_exact(search, queue_pop(queue)));
+            make_exact(search, EXACT_BATCH, queue);
         else
             break;
     }
-    probe_pause(&search->probe);
     if (queue->count > 0)
         *nearest = queue->items[0];
     return queue->count > 0;

@@ -5,14 +5,7 @@
 #pragma once
 
 #include "distance/sketch.h"
-#include "index/roster.h"
-
-/* One size of record, one for each slot, in consecutive blocks. */
-typedef struct Shelf {
-    int first_block; /* from the start of the segment */
-    int record_bytes;
-    int per_block; /* 0 if records run on from block to block */
-} Shelf;
+#include "index/shelf.h"
 
 /* The same for every segment of an index. */
 typedef struct SegmentShape {
@@ -31,15 +24,3 @@ const SegmentShape *segment_shape_of(Relation index, const Meta *meta);
 
 void segment_add_row(Writer *writer, const SegmentShape *shape, ItemPointer tid,
                      const uint16_t *values);
-
-/* Reads records, and keeps the last page locked in case the next is on it too. */
-typedef struct ShelfReader {
-    Relation index;
-    Buffer buffer;
-    BlockNumber block;
-    char *scratch; /* room for the largest record */
-} ShelfReader;
-
-/* The record is valid until the next call of either function. */
-const void *shelf_read(ShelfReader *reader, const Shelf *shelf, Slot slot);
-void shelf_release(ShelfReader *reader);

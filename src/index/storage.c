@@ -26,13 +26,15 @@ Meta meta_read(Relation index)
 
     UnlockReleaseBuffer(buffer);
     if (meta.magic != INDEX_MAGIC)
-        ereport(ERROR, (errcode(ERRCODE_INDEX_CORRUPTED),
-                        errmsg("index \"%s\" has an invalid metapage", RelationGetRelationName(index)),
-                        errhint("Rebuild it with REINDEX.")));
+        ereport(ERROR,
+                (errcode(ERRCODE_INDEX_CORRUPTED),
+                 errmsg("index \"%s\" has an invalid metapage", RelationGetRelationName(index)),
+                 errhint("Rebuild it with REINDEX.")));
     if (meta.version != INDEX_VERSION)
-        ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                        errmsg("index \"%s\" has format version %u, and this release reads version %d",
-                               RelationGetRelationName(index), meta.version, INDEX_VERSION)));
+        ereport(ERROR,
+                (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                 errmsg("index \"%s\" has format version %u, and this release reads version %d",
+                        RelationGetRelationName(index), meta.version, INDEX_VERSION)));
     return meta;
 }
 
@@ -112,7 +114,8 @@ Page writer_edit(Writer *writer, BlockNumber block, size_t content_bytes)
 
 void writer_save_meta(Writer *writer)
 {
-    memcpy(page_content(writer_edit(writer, META_BLOCK, sizeof(Meta))), &writer->meta, sizeof(Meta));
+    memcpy(page_content(writer_edit(writer, META_BLOCK, sizeof(Meta))), &writer->meta,
+           sizeof(Meta));
 }
 
 void writer_commit(Writer *writer)

@@ -21,7 +21,8 @@ static const char *find_fault(const FormData_pg_amop *member, Oid indexed_type)
 {
     FmgrInfo function;
 
-    if (member->amoppurpose != AMOP_ORDER || !opfamily_can_sort_type(member->amopsortfamily, FLOAT8OID))
+    if (member->amoppurpose != AMOP_ORDER ||
+        !opfamily_can_sort_type(member->amopsortfamily, FLOAT8OID))
         return "is not an ordering operator for double precision";
     if (!check_amop_signature(member->amopopr, FLOAT8OID, indexed_type, member->amoprighttype))
         return "has the wrong signature";
@@ -52,9 +53,10 @@ bool shape_validate(Oid opclass)
         const char *fault = find_fault(member, class->opcintype);
 
         if (fault)
-            ereport(INFO, (errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-                           errmsg("operator %s of shape operator class \"%s\" %s",
-                                  format_operator(member->amopopr), NameStr(class->opcname), fault)));
+            ereport(INFO,
+                    (errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                     errmsg("operator %s of shape operator class \"%s\" %s",
+                            format_operator(member->amopopr), NameStr(class->opcname), fault)));
         is_valid &= fault == NULL;
     }
     ReleaseCatCacheList(members);

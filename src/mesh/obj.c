@@ -48,7 +48,8 @@ static bool read_face(Reader *reader, HighestIndex *highest)
             return reader_fail_index(reader, index, vertex_count);
         if (index > highest->index)
             *highest = (HighestIndex){index, reader->at};
-        reader_set_corner(reader, corners++, (size_t)(index < 0 ? vertex_count + index : index - 1));
+        reader_set_corner(reader, corners++,
+                          (size_t)(index < 0 ? vertex_count + index : index - 1));
     }
     if (corners < 3 && reader->at >= reader->end)
         return fail_here(reader, "ends the file in the middle of a face");

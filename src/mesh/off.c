@@ -34,7 +34,8 @@ static bool read_count(Reader *reader, int64_t *count)
 {
     if (!text_has_word(reader) && !text_next_line(reader))
         return fail_here(reader, "ends the file before the counts of vertices and faces");
-    return text_integer(reader, count) && (*count >= 0 || fail_here(reader, "has a negative count"));
+    return text_integer(reader, count) &&
+           (*count >= 0 || fail_here(reader, "has a negative count"));
 }
 
 static bool read_face(Reader *reader, int64_t vertex_count)
@@ -84,7 +85,7 @@ bool off_read(Reader *reader)
             return false;
     }
     if (text_next_line(reader))
-        return fail_here(reader, "follows the last of the %" PRId64 " faces that the header declares",
-                         faces);
+        return fail_here(
+            reader, "follows the last of the %" PRId64 " faces that the header declares", faces);
     return true;
 }

@@ -28,7 +28,8 @@ static inline double decode(const char *bytes, PlyType type, PlyEncoding encodin
     memcpy(&bits, bytes, sizeof bits);
     bits = encoding == PLY_BIG_ENDIAN ? be64toh(bits) : le64toh(bits) << spare_bits;
     if (!type.is_float)
-        return type.is_signed ? (double)((int64_t)bits >> spare_bits) : (double)(bits >> spare_bits);
+        return type.is_signed ? (double)((int64_t)bits >> spare_bits)
+                              : (double)(bits >> spare_bits);
 
     uint32_t high_bits = (uint32_t)(bits >> 32);
     float narrow;

@@ -46,7 +46,8 @@ static bool add_mesh(Reader *reader, const struct aiMesh *mesh, const Placement 
 {
     size_t first = reader->mesh.vertex_count;
 
-    for (const struct aiVector3D *v = mesh->mVertices; v < mesh->mVertices + mesh->mNumVertices; v++)
+    for (const struct aiVector3D *v = mesh->mVertices; v < mesh->mVertices + mesh->mNumVertices;
+         v++)
         reader_add_vertex(reader, place_point(placement, v->x, v->y, v->z));
     for (const struct aiFace *face = mesh->mFaces; face < mesh->mFaces + mesh->mNumFaces; face++) {
         for (unsigned corner = 0; corner < face->mNumIndices; corner++) {

@@ -39,8 +39,8 @@ static int64_t body_bytes(const Reader *reader)
 /* Binary headers often start with "solid" too, but a triangle count has a byte that text lacks. */
 static bool has_binary_count(const Reader *reader)
 {
-    return body_bytes(reader) >= 0 &&
-           uint32_at(reader->start + COUNT_OFFSET) < (uint32_t)'\t' << 24;
+    return body_bytes(reader) >= 0 && uint32_at(reader->start + COUNT_OFFSET) < (uint32_t)'\t'
+                                                                                    << 24;
 }
 
 bool stl_binary_matches(Reader *reader)

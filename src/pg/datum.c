@@ -68,10 +68,11 @@ Datum make_query(const Descriptor *descriptor, const double *weights)
 void require_same_recipe(const Recipe *left, const Recipe *right)
 {
     if (!recipe_equal(left, right))
-        ereport(ERROR,
-                (errcode(ERRCODE_DATA_EXCEPTION),
-                 errmsg("cannot compare descriptors made with different recipes"),
-                 errdetail("The left one is \"%s\" and the right one is \"%s\".",
-                           recipe_name(left).text, recipe_name(right).text),
-                 errhint("Pass the same recipe to shape_extract() for the query as for the table.")));
+        ereport(
+            ERROR,
+            (errcode(ERRCODE_DATA_EXCEPTION),
+             errmsg("cannot compare descriptors made with different recipes"),
+             errdetail("The left one is \"%s\" and the right one is \"%s\".",
+                       recipe_name(left).text, recipe_name(right).text),
+             errhint("Pass the same recipe to shape_extract() for the query as for the table.")));
 }

@@ -47,11 +47,13 @@ Datum shape_extract(PG_FUNCTION_ARGS)
 static Datum mesh_info(FunctionCallInfo fcinfo)
 {
     MeshInfo info;
-    const char *format = worker_run(TASK_MESH_INFO, NULL, PG_GETARG_BYTEA_PP(0), &info, sizeof info);
+    const char *format =
+        worker_run(TASK_MESH_INFO, NULL, PG_GETARG_BYTEA_PP(0), &info, sizeof info);
     Datum extents[3];
     TupleDesc columns;
 
-    if (info.triangles < 1 || !isfinite(info.area + info.extents[0] + info.extents[1] + info.extents[2]))
+    if (info.triangles < 1 ||
+        !isfinite(info.area + info.extents[0] + info.extents[1] + info.extents[2]))
         worker_reject_answer();
     for (int axis = 0; axis < 3; axis++)
         extents[axis] = Float8GetDatum(info.extents[axis]);

@@ -96,7 +96,8 @@ static Call *record_call(FunctionCallInfo fcinfo, const Site *site, Datum result
         if (!site->by_value[i]) {
             Size size = VARSIZE_ANY(PG_GETARG_POINTER(i));
 
-            call->arguments[i] = PointerGetDatum(memcpy(call->data + used, PG_GETARG_POINTER(i), size));
+            call->arguments[i] =
+                PointerGetDatum(memcpy(call->data + used, PG_GETARG_POINTER(i), size));
             used += MAXALIGN(size);
         }
     }

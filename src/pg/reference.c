@@ -46,9 +46,10 @@ static Oid column_type(Oid relation, const char *name, const char *column)
     AttrNumber number = get_attnum(relation, column);
 
     if (number == InvalidAttrNumber)
-        ereport(ERROR, (errcode(ERRCODE_UNDEFINED_COLUMN),
-                        errmsg("reference \"%s\" has no column \"%s\"", name, column),
-                        errhint("Use a table or view with the columns \"descriptor\" and \"label\".")));
+        ereport(ERROR,
+                (errcode(ERRCODE_UNDEFINED_COLUMN),
+                 errmsg("reference \"%s\" has no column \"%s\"", name, column),
+                 errhint("Use a table or view with the columns \"descriptor\" and \"label\".")));
     return getBaseType(get_atttype(relation, number));
 }
 
@@ -67,8 +68,9 @@ static char *make_select(Oid relation, Oid descriptor_type)
                         errmsg("column \"descriptor\" of reference \"%s\" is not of type %s", name,
                                format_type_be(descriptor_type))));
     column_type(relation, name, "label");
-    return psprintf("SELECT descriptor, label::pg_catalog.text FROM %s",
-                    quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name));
+    return psprintf(
+        "SELECT descriptor, label::pg_catalog.text FROM %s",
+        quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name));
 }
 
 void reference_scan(Oid relation, Oid descriptor_type, ReferenceVisitor visit, void *state)

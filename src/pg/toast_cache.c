@@ -47,14 +47,15 @@ static void start_afresh(void)
     HASHCTL shape = {.keysize = sizeof(struct varatt_external), .entrysize = sizeof(Entry)};
 
     if (cache.context == NULL)
-        cache.context =
-            AllocSetContextCreate(TopMemoryContext, "shapesearch reference cache", ALLOCSET_DEFAULT_SIZES);
+        cache.context = AllocSetContextCreate(TopMemoryContext, "shapesearch reference cache",
+                                              ALLOCSET_DEFAULT_SIZES);
     cache.entries = NULL;
     cache.bytes = 0;
     cache.created = GetCurrentTimestamp();
     MemoryContextReset(cache.context);
     shape.hcxt = cache.context;
-    cache.entries = hash_create("toasted values", 256, &shape, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+    cache.entries =
+        hash_create("toasted values", 256, &shape, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 }
 
 void toast_cache_begin_pass(void)
@@ -74,7 +75,8 @@ void toast_cache_begin_pass(void)
 
 static bool may_be_reissued(const Entry *entry)
 {
-    return (Oid)(entry->pointer.va_valueid - entry->counter) < (Oid)(cache.counter - entry->counter);
+    return (Oid)(entry->pointer.va_valueid - entry->counter) <
+           (Oid)(cache.counter - entry->counter);
 }
 
 Datum toast_cache_fetch(Datum datum)

@@ -40,6 +40,6 @@ Datum shape_weights(PG_FUNCTION_ARGS)
     query_get_weights(query, weights);
     for (int i = 0; i < count; i++)
         numbers[i] = Float8GetDatum(weights[i]);
-    PG_RETURN_ARRAYTYPE_P(construct_array(numbers, count, FLOAT8OID, sizeof(float8), FLOAT8PASSBYVAL,
-                                          TYPALIGN_DOUBLE));
+    PG_RETURN_ARRAYTYPE_P(construct_array(numbers, count, FLOAT8OID, sizeof(float8),
+                                          FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
 }

@@ -31,10 +31,9 @@ void worker_reject_answer(void)
 
 static bool is_crash(int status)
 {
-    return WIFSIGNALED(status) &&
-           (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT ||
-            WTERMSIG(status) == SIGBUS || WTERMSIG(status) == SIGFPE || WTERMSIG(status) == SIGILL ||
-            WTERMSIG(status) == SIGTRAP);
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT ||
+                                   WTERMSIG(status) == SIGBUS || WTERMSIG(status) == SIGFPE ||
+                                   WTERMSIG(status) == SIGILL || WTERMSIG(status) == SIGTRAP);
 }
 
 static void raise_worker_exit(void)
@@ -72,8 +71,8 @@ static void await(const Exchange *exchange, int event)
                      errhint("A superuser can raise shapesearch.worker_timeout.")));
         event |= WL_TIMEOUT;
     }
-    WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | event, exchange->socket, timeout,
-                      PG_WAIT_EXTENSION);
+    WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | event, exchange->socket,
+                      timeout, PG_WAIT_EXTENSION);
     ResetLatch(MyLatch);
 }
 

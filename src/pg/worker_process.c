@@ -87,8 +87,8 @@ static int spawn(char **arguments, char **environment, int socket, pid_t *pid)
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setsigmask(&attributes, &none);
     /* Its own process group, because a cancel request signals the whole of the backend's. */
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETPGROUP);
     posix_spawn_file_actions_init(&files);
 
     int error = posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);

@@ -89,7 +89,8 @@ static bool read_header(Parser *parser, Descriptor *header)
         return false;
 
     header->version = (uint8_t)version;
-    header->measures = (Measures){(float)n[0], (float)n[1], {(float)n[2], (float)n[3], (float)n[4]}};
+    header->measures =
+        (Measures){(float)n[0], (float)n[1], {(float)n[2], (float)n[3], (float)n[4]}};
     header->mirrored = n[5] == 0 || n[5] == 1 ? (uint8_t)n[5] : UINT8_MAX;
     return descriptor_check(header, parser->failure);
 }
@@ -102,7 +103,8 @@ static bool read_body(Parser *parser, ValueType type, Descriptor *value)
     recipe_layout(&value->recipe, &layout);
     for (const Component *c = layout.components; c < layout.components + layout.count; c++) {
         for (int i = 0; i < c->dimensions; i++)
-            if (!expect(parser, i ? ',' : '[') || !read_uint16(parser, &value->values[c->offset + i]))
+            if (!expect(parser, i ? ',' : '[') ||
+                !read_uint16(parser, &value->values[c->offset + i]))
                 return false;
         if (!expect(parser, ']'))
             return false;
@@ -147,7 +149,8 @@ char *value_to_text(const Descriptor *value, ValueType type, Allocate allocate)
 
     recipe_layout(&value->recipe, &layout);
 
-    size_t size = sizeof(RecipeName) + 128 + 6 * (size_t)layout.dimensions + 32 * (size_t)layout.count;
+    size_t size =
+        sizeof(RecipeName) + 128 + 6 * (size_t)layout.dimensions + 32 * (size_t)layout.count;
     char *text = allocate(size), *out = text, *end = text + size;
 
     /* 9 digits restore any float, and 17 any double. */

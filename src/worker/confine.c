@@ -35,10 +35,10 @@ static bool limit_memory(size_t limit)
 static int add_rules(scmp_filter_ctx filter)
 {
     static const int harmless[] = {
-        SCMP_SYS(brk),           SCMP_SYS(munmap),       SCMP_SYS(mremap),
-        SCMP_SYS(madvise),       SCMP_SYS(futex),        SCMP_SYS(clock_gettime),
-        SCMP_SYS(gettimeofday),  SCMP_SYS(getrandom),    SCMP_SYS(rt_sigprocmask),
-        SCMP_SYS(rt_sigreturn),  SCMP_SYS(exit_group),   SCMP_SYS(restart_syscall),
+        SCMP_SYS(brk),          SCMP_SYS(munmap),     SCMP_SYS(mremap),
+        SCMP_SYS(madvise),      SCMP_SYS(futex),      SCMP_SYS(clock_gettime),
+        SCMP_SYS(gettimeofday), SCMP_SYS(getrandom),  SCMP_SYS(rt_sigprocmask),
+        SCMP_SYS(rt_sigreturn), SCMP_SYS(exit_group), SCMP_SYS(restart_syscall),
     };
     int status = 0;
 

@@ -71,7 +71,8 @@ static bool serve(const Request *request)
     memset(file + request->file_size, 0, MESH_PADDING);
 
     bool connected = receive(file, request->file_size);
-    bool readable = connected && mesh_read(file, request->file_size, &mesh, &format, &reply.failure);
+    bool readable =
+        connected && mesh_read(file, request->file_size, &mesh, &format, &reply.failure);
 
     free(file);
     simd_limit(request->simd_limit);
@@ -93,8 +94,8 @@ static void warm_up_blas(void)
     };
     static float factor[SIDE * SIDE], product[SIDE * SIDE];
 
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SIDE, SIDE, SIDE, 1, factor, SIDE, factor,
-                SIDE, 0, product, SIDE);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SIDE, SIDE, SIDE, 1, factor, SIDE,
+                factor, SIDE, 0, product, SIDE);
 }
 
 int main(int argc, char **argv)

@@ -57,7 +57,8 @@ static void deform(Modeller *m)
 
         for (Vec3 *v = m->mesh.vertices; v < m->mesh.vertices + m->mesh.vertex_count; v++) {
             *v = vec3_add(*v, vec3_scale(axis, growth * vec3_dot(axis, *v)));
-            *v = vec3_add(*v, vec3_scale(push, height * sin(frequency * vec3_dot(along, *v) + phase)));
+            *v = vec3_add(*v,
+                          vec3_scale(push, height * sin(frequency * vec3_dot(along, *v) + phase)));
         }
     }
 }

@@ -61,6 +61,8 @@ def report(connection: Connection, models: list[Model]) -> None:
     for call in ["shape_mesh_info($1)"] + [
         f"shape_extract($1, '{recipe}')" for recipe in ("dsr", "dbf+sil+rsh", OCTANTS)
     ]:
-        elapsed = best_mean(partial(time_statement, Statement(connection, f"SELECT {call}")), models)
+        elapsed = best_mean(
+            partial(time_statement, Statement(connection, f"SELECT {call}")), models
+        )
         print_row([call, f"{elapsed:.2f}", f"{elapsed / baseline:.2f}"])
     report_adaptive(connection, elapsed)

@@ -48,9 +48,9 @@ def report_adaptive(connection: Connection) -> None:
         load(connection, "generated_shapes", list_models(folder), OCTANTS)
     for title, arguments in [
         ("the query in the reference", "'models'"),
-        ("the same, without smoothing", "'models', smoothing => 0"),
         ("the query left out", "'all_but_query'"),
         ("the query's class left out", "'other_classes'"),
+        ("the same, with no caution", "'other_classes', caution => 0"),
         ("generated shapes as the reference", "'generated_shapes'"),
     ]:
         score = first_tier(connection, f"shape_adaptive(q.descriptor, {arguments})")

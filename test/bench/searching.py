@@ -25,7 +25,9 @@ def give_server_memory(rows: int) -> None:
 
 
 def deformed(models: list[Model], count: int) -> Iterator[bytes]:
-    with subprocess.Popen([BUILD / "deform"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tool:
+    with subprocess.Popen(
+        [BUILD / "deform"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as tool:
         assert tool.stdin and tool.stdout
         for model in islice(cycle(models), count):
             tool.stdin.write(bytes(model.path) + b"\n")
@@ -78,9 +80,13 @@ def report(connection: Connection, models: list[Model], rows: int) -> None:
     print_heading(f"Index on {rows} rows", "build ms", "index MB", "table MB")
     for number, recipe in enumerate(RECIPES):
         table = f"copies_{number}"
-        build_ms, _ = Statement(connection, f"CREATE INDEX ON {table} USING shape (descriptor)").run()
+        build_ms, _ = Statement(
+            connection, f"CREATE INDEX ON {table} USING shape (descriptor)"
+        ).run()
         sizes = f"SELECT pg_indexes_size('{table}') / 1e6, pg_table_size('{table}') / 1e6"
-        print_row([recipe, *(f"{n:.0f}" for n in (build_ms, *connection.execute(sizes).fetchall()[0]))])
+        print_row(
+            [recipe, *(f"{n:.0f}" for n in (build_ms, *connection.execute(sizes).fetchall()[0]))]
+        )
     connection.execute("CHECKPOINT")
 
     print_heading(f"Top 10, mean of {held_out} other models", "index ms", "scan ms", "speed-up")

@@ -1,0 +1,143 @@
+"""The index against a sequential scan."""
+
+from random import Random
+
+import pytest
+from support import OCTANTS, check_searches, column, compare_plans, plan, setting, value
+
+ALL_ROWS = "SELECT id, descriptor <-> (SELECT descriptor FROM {} WHERE id = 0) FROM t ORDER BY 2"
+
+
+def create(db, source, where="true"):
+    """Every 17th row is NULL."""
+    db.execute(
+        "CREATE TABLE t (id int, descriptor shape_descriptor) WITH (autovacuum_enabled = off)"
+    )
+    add(db, source, where)
+    db.execute("CREATE INDEX t_shape ON t USING shape (descriptor); ANALYZE t")
+
+
+def add(db, source, where="true", shift=0):
+    db.execute(
+        f"""INSERT INTO t SELECT id + {shift}, CASE WHEN mod(id, 17) > 0 THEN descriptor END
+            FROM {source} WHERE {where}"""
+    )
+
+
+@pytest.mark.parametrize("recipe", ["dsr", "dbf+sil+rsh", OCTANTS])
+def test_through_inserts_deletes_and_vacuum(db, stock, recipe):
+    source, random = stock[recipe], Random(recipe)
+    create(db, source, "id < 500")
+    check_searches(db, "t", source, random)
+    add(db, source, "id >= 500")
+    add(db, source, "id < 100", shift=2000)
+    check_searches(db, "t", source, random)
+    db.execute("DELETE FROM t WHERE mod(id, 3) = 0 OR id BETWEEN 200 AND 450")
+    check_searches(db, "t", source, random)
+    db.execute("VACUUM t")
+    check_searches(db, "t", source, random)
+    add(db, source, "mod(id, 2) = 0", shift=4000)
+    db.execute("UPDATE t SET descriptor = NULL WHERE mod(id, 31) = 0")
+    check_searches(db, "t", source, random)
+
+
+@pytest.mark.parametrize("recipe", ["rsh", "sil:1x2", "dsr:octants", "dbf+sil+rsh+dsr:4x8"])
+def test_every_size_of_value(db, models, recipe):
+    db.execute("CREATE TABLE t (id int, descriptor shape_descriptor)")
+    db.execute("CREATE INDEX ON t USING shape (descriptor)")
+    for number, model in enumerate(models[:260]):
+        mesh = model.path.read_bytes()
+        db.execute("INSERT INTO t VALUES (%s, shape_extract(%b, %s))", (number, mesh, recipe))
+    assert len(compare_plans(db, ALL_ROWS.format("t"))) == 260
+
+
+@pytest.mark.parametrize("level", ["portable", "avx2"])
+def test_other_instruction_sets_read_the_same_index(db, stock, level):
+    create(db, stock["dbf+sil+rsh"])
+    best = compare_plans(db, ALL_ROWS.format(stock["dbf+sil+rsh"]))
+    db.execute(f"SET shapesearch.simd = {level}")
+    assert compare_plans(db, ALL_ROWS.format(stock["dbf+sil+rsh"])) == best
+
+
+@pytest.mark.parametrize("rows", [100, 1200])
+@pytest.mark.parametrize("recipe", ["dsr", OCTANTS])
+def test_the_planner_chooses_it_unaided(db, stock, solid, recipe, rows):
+    create(db, stock[recipe], f"id < {rows}")
+    query = f"shape_extract(%b, '{recipe}')"
+    for operand in (query, f"shape_adaptive({query}, '{stock[recipe]}')"):
+        for where in ("true", "id > 50"):
+            search = f"SELECT id FROM t WHERE {where} ORDER BY descriptor <-> {operand} LIMIT 10"
+            assert "Index Scan using t_shape" in plan(db, search, solid)
+
+
+def test_the_planner_prefers_a_selective_btree(db, stock, solid):
+    create(db, stock["dsr"])
+    db.execute("CREATE INDEX ON t (id)")
+    search = (
+        "SELECT id FROM t WHERE id < 12 ORDER BY descriptor <-> shape_extract(%b, 'dsr') LIMIT 10"
+    )
+    assert "t_shape" not in plan(db, search, solid)
+
+
+def test_bounds_spare_most_of_the_index(db, stock):
+    create(db, stock[OCTANTS])
+    search = ALL_ROWS.format(stock[OCTANTS]) + " LIMIT 10"
+    top = value(db, "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) " + search)[0]["Plan"]
+    pages = value(db, "SELECT pg_relation_size('t_shape') / 8192")
+    assert top["Shared Hit Blocks"] + top["Shared Read Blocks"] < pages / 3
+
+
+def test_space_is_reused(db, stock):
+    create(db, stock["dsr"])
+    size = value(db, "SELECT pg_relation_size('t_shape')")
+    for turn in range(1, 4):
+        db.execute(f"DELETE FROM t WHERE mod(id, 3) = {turn % 3}")
+        db.execute("VACUUM t")
+        add(db, stock["dsr"], f"mod(id, 3) = {turn % 3}", shift=3000 * turn)
+    assert value(db, "SELECT pg_relation_size('t_shape')") == size
+    assert len(compare_plans(db, ALL_ROWS.format(stock["dsr"]))) == 1200
+
+
+def test_nothing_but_nulls_and_nothing_but_copies(db, stock):
+    create(db, stock["dsr"], "false")
+    db.execute("INSERT INTO t SELECT generate_series(1, 3000)")
+    assert len(compare_plans(db, ALL_ROWS.format(stock["dsr"]))) == 3000
+    db.execute(f"UPDATE t SET descriptor = (SELECT descriptor FROM {stock['dsr']} WHERE id = 0)")
+    assert {distance for _, distance in compare_plans(db, ALL_ROWS.format(stock["dsr"]))} == {0}
+
+
+def test_partial_expression_and_temporary_indexes(db, stock, models, solid):
+    db.execute("CREATE TEMP TABLE t (id int, mesh bytea)")
+    db.execute("CREATE INDEX ON t USING shape (shape_extract(mesh, 'dsr')) WHERE id > 20")
+    for number, model in enumerate(models[:100]):
+        db.execute("INSERT INTO t VALUES (%s, %b)", (number, model.path.read_bytes()))
+    search = """SELECT id, shape_extract(mesh, 'dsr') <-> shape_extract(%b, 'dsr')
+                FROM t WHERE id > 20 ORDER BY 2"""
+    assert len(compare_plans(db, search, solid)) == 79
+    with setting(db, "enable_seqscan", "off"):
+        assert value(db, "SELECT count(*) FROM t WHERE id > 20") == 79
+
+
+def test_a_cursor_keeps_its_snapshot_while_slots_are_reused(session, db, stock):
+    source, other = stock["dsr"], session()
+    create(db, source)
+    db.execute("DELETE FROM t WHERE mod(id, 2) = 0")
+    expected = compare_plans(db, ALL_ROWS.format(source))
+    size = value(db, "SELECT pg_relation_size('t_shape')")
+
+    with db.transaction():
+        db.execute(f"SET LOCAL enable_sort = off; DECLARE c CURSOR FOR {ALL_ROWS.format(source)}")
+        found = db.execute("FETCH 5 FROM c").fetchall()
+        other.execute("VACUUM t")
+        add(other, source, "id < 500", shift=5000)
+        assert value(other, "SELECT pg_relation_size('t_shape')") == size
+        found += db.execute("FETCH ALL FROM c").fetchall()
+    assert sorted(found) == sorted(expected)
+    assert [row[1] for row in found] == [row[1] for row in expected]
+
+
+def test_vacuum_counts_every_row(db, stock):
+    create(db, stock["dsr"])
+    db.execute("DELETE FROM t WHERE id >= 700")
+    db.execute("VACUUM t")
+    assert column(db, "SELECT reltuples FROM pg_class WHERE oid = 't_shape'::regclass") == [700]

@@ -1,0 +1,163 @@
+"""The worker's life. A stopped worker stands in for one that is stuck on a hard file."""
+
+import os
+import re
+import signal
+import struct
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psycopg
+import pytest
+from psycopg import errors
+from support import value, wait_until
+
+TRIANGLE = b"v 0 0 0\nv 2 0 0\nv 0 1 0\nf 1 2 3\n"
+
+
+def workers(db):
+    pid = db.info.backend_pid
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def has_ended(pid):
+    try:
+        return "\nState:\tZ" in Path(f"/proc/{pid}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def area(db, mesh=TRIANGLE):
+    return value(db, "SELECT area FROM shape_mesh_info(%b)", mesh)
+
+
+def start_worker(db):
+    assert area(db) == 1
+    (worker,) = workers(db)
+    return worker
+
+
+def test_it_starts_on_first_use_and_is_kept(db):
+    assert workers(db) == []
+    worker = start_worker(db)
+    with pytest.raises(errors.DataException):
+        area(db, b"OFF 3 1 0")
+    db.execute("SET statement_timeout = 100")
+    with pytest.raises(errors.QueryCanceled):
+        db.execute("SELECT pg_sleep(10)")
+    db.execute("RESET statement_timeout")
+    assert start_worker(db) == worker
+
+
+def test_it_is_confined(db):
+    status = Path(f"/proc/{start_worker(db)}/status").read_text()
+    for line in ("Seccomp:\t2", "NoNewPrivs:\t1", "Threads:\t1"):
+        assert line in status
+
+
+def test_one_that_died_while_idle_is_replaced(db):
+    worker = start_worker(db)
+    os.kill(worker, signal.SIGKILL)
+    wait_until(lambda: has_ended(worker))
+    assert start_worker(db) != worker
+
+
+@pytest.mark.parametrize(
+    ("how", "expected"),
+    [
+        ("cancel", errors.QueryCanceled),
+        ("kill", errors.SystemError),
+        ("crash", errors.DataException),
+    ],
+)
+def test_an_interrupted_call_leaves_nothing_behind(session, db, solid, how, expected):
+    worker, watcher = start_worker(db), session()
+    os.kill(worker, signal.SIGSTOP)
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(area, db, solid)
+        waiting = "SELECT wait_event = 'Extension' FROM pg_stat_activity WHERE pid = %s"
+        wait_until(lambda: value(watcher, waiting, db.info.backend_pid))
+        if how == "cancel":
+            db.cancel()
+        elif how == "kill":
+            os.kill(worker, signal.SIGKILL)
+        else:
+            os.kill(worker, signal.SIGSEGV)
+            os.kill(worker, signal.SIGCONT)
+        assert isinstance(call.exception(), expected)
+    assert workers(db) == []
+    assert area(db) == 1
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [
+        ("statement_timeout", errors.QueryCanceled),
+        ("shapesearch.worker_timeout", errors.ProgramLimitExceeded),
+    ],
+)
+def test_a_time_limit_kills_it(db, solid, limit, expected):
+    os.kill(start_worker(db), signal.SIGSTOP)
+    with pytest.raises(expected), db.transaction():
+        db.execute(f"SET LOCAL {limit} = 100")
+        area(db, solid + b"\n" * 5_000_000)
+    assert workers(db) == []
+    assert area(db) == 1
+
+
+def test_it_ends_with_its_backend(db):
+    worker = start_worker(db)
+    os.kill(worker, signal.SIGSTOP)
+    db.close()
+    wait_until(lambda: has_ended(worker))
+
+
+def test_it_ends_with_a_backend_that_is_killed(session, db):
+    worker = start_worker(db)
+    os.kill(worker, signal.SIGSTOP)
+    bystander = session()
+    os.kill(db.info.backend_pid, signal.SIGKILL)
+    wait_until(lambda: has_ended(worker))
+
+    def responds(connect):
+        try:
+            return value(connect(), "SELECT true")
+        except psycopg.OperationalError:
+            return False
+
+    wait_until(lambda: not responds(lambda: bystander))
+    wait_until(lambda: responds(session))
+
+
+def test_memory_is_limited(db):
+    count = 400_000
+    mesh = struct.pack("<80xI", count) + struct.pack("<12x9f2x", 0, 0, 0, 2, 0, 0, 0, 1, 0) * count
+    db.execute("SET shapesearch.worker_memory = '32MB'")
+    with pytest.raises(errors.ProgramLimitExceeded, match="32 MB"):
+        area(db, mesh)
+    db.execute("RESET shapesearch.worker_memory")
+    assert area(db, mesh) == count
+
+
+def test_only_a_superuser_can_raise_the_limits(db):
+    start_worker(db)
+    db.execute("SET ROLE pg_monitor")
+    for name in ("worker_memory", "worker_timeout"):
+        with pytest.raises(errors.InsufficientPrivilege):
+            db.execute(f"SET shapesearch.{name} = 100000000")
+
+
+def test_memory_stays_flat(db):
+    def extract_many():
+        db.execute(
+            r"""SELECT count(shape_extract(
+                    format(E'v 0 0 0\nv 2 0 0\nv 0 %s 0\nv 1 1 1\nf 1 2 3 4\n', i)::bytea, 'sil:1x2'))
+                FROM generate_series(1, 20000) i"""
+        )
+        statuses = [
+            Path(f"/proc/{p}/status").read_text() for p in (db.info.backend_pid, *workers(db))
+        ]
+        return sum(int(re.search(r"RssAnon:\s*(\d+)", status)[1]) for status in statuses)
+
+    before = extract_many()
+    assert extract_many() < before + 500

@@ -1,0 +1,161 @@
+#include "unit.h"
+
+#include "descriptor/extract.h"
+#include "distance/impurity.h"
+#include "distance/sketch.h"
+
+static void fill(Random *random, void *buffer, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)buffer)[i] = (uint8_t)random_bits(random);
+}
+
+static void l1_kernels_match_a_loop(void **state)
+{
+    Random random = {13};
+    uint16_t a[601], b[600];
+
+    fill(&random, a, sizeof a);
+    fill(&random, b, sizeof b);
+    EACH_SIMD_LEVEL (level) {
+        for (int count = 0, expected = 0; count < 600; count++) {
+            assert_int_equal(SIMD(l1_distance)(a + 1, b, count), expected);
+            expected += abs(a[count + 1] - b[count]);
+        }
+    }
+}
+
+static void sketch_kernels_match_a_loop(void **state)
+{
+    enum {
+        GROUPS = 16,
+        ROWS = 37
+    };
+    Random random = {14};
+    uint8_t query[GROUPS * 8], codes[ROWS][GROUPS * 8],
+        columns[(GROUPS * ROWS + SKETCH_STRIDE) * 8];
+    uint64_t weights[GROUPS];
+    int32_t expected[ROWS] = {0}, bounds[ROWS + SKETCH_STRIDE];
+    const SketchProbe probe = {query, weights, GROUPS, 1234};
+
+    fill(&random, query, sizeof query);
+    fill(&random, codes, sizeof codes);
+    fill(&random, columns, sizeof columns);
+    for (int group = 0; group < GROUPS; group++)
+        weights[group] = (uint64_t)random_below(&random, 60000);
+    for (int row = 0; row < ROWS; row++) {
+        for (int i = 0; i < GROUPS * 8; i++) {
+            columns[(i / 8 * ROWS + row) * 8 + i % 8] = codes[row][i];
+            expected[row] += (int32_t)weights[i / 8] * abs(codes[row][i] - query[i]);
+        }
+        expected[row] -= probe.slack;
+    }
+    EACH_SIMD_LEVEL (level) {
+        SIMD(sketch_bound_columns)(&probe, columns, ROWS, bounds);
+        assert_memory_equal(bounds, expected, sizeof expected);
+        for (int row = 0; row < ROWS; row++)
+            assert_int_equal(SIMD(sketch_bound)(&probe, codes[row]), expected[row]);
+    }
+}
+
+static void selection_kernels_match_a_loop(void **state)
+{
+    Random random = {15};
+    int32_t bounds[160], places[160 + 16];
+
+    fill(&random, bounds, sizeof bounds);
+    EACH_SIMD_LEVEL (level) {
+        int count = SIMD(bounds_within)(bounds, 160, bounds[7], places), seen = 0;
+
+        for (int i = 0; i < 160; i++)
+            if (bounds[i] <= bounds[7])
+                assert_int_equal(places[seen++], i);
+        assert_int_equal(count, seen);
+    }
+}
+
+static double bound_between(const Metric *metric, SketchLevel level, const uint16_t *query,
+                            const uint16_t *row)
+{
+    void *space = malloc(sketch_probe_space(&metric->layout, level));
+    uint8_t code[4096] = {0};
+    int32_t bounds[SKETCH_STRIDE];
+    SketchProbe probe = sketch_probe(metric, level, query, space);
+
+    sketch_encode(&metric->layout, level, row, code);
+    SIMD(sketch_bound_columns)(&probe, code, 1, bounds);
+    free(space);
+    return bounds[0] * sketch_unit(metric);
+}
+
+/* Real, nearly equal and extreme values, under weights of every size. */
+static void bounds_are_below_distances_and_near_them(void **state)
+{
+    const Recipe recipe = {4, 1, 2, {KIND_dbf, KIND_sil, KIND_rsh, KIND_dsr}};
+    size_t size = value_size(&recipe, VALUE_QUERY);
+    Descriptor *a = calloc(1, size), *b = calloc(1, size);
+    double tightness[SKETCH_LEVELS] = {0}, weights[12];
+    Random random = {16};
+    Metric metric;
+
+    for (uint64_t trial = 0; trial < 200; trial++) {
+        Failure failure;
+        Mesh mesh;
+
+        for (int side = 0; side < 2; side++) {
+            shape_generate(8, trial * (1 + 6 * (uint64_t)side) + 1, &mesh);
+            assert_true(descriptor_extract(&mesh, &recipe, side ? b : a, &failure));
+            mesh_free(&mesh);
+        }
+        metric_init(&metric, &recipe);
+        for (SketchLevel level = 0; trial > 0 && level < SKETCH_LEVELS; level++)
+            tightness[level] += bound_between(&metric, level, a->values, b->values) /
+                                metric_distance(&metric, a->values, b->values) / 199;
+
+        for (int i = 0; i < metric.layout.dimensions; i++) {
+            if (trial % 4 == 1)
+                b->values[i] = a->values[i] + (random_below(&random, 40) == 0);
+            else if (trial % 4 == 2)
+                b->values[i] = UINT16_MAX;
+            else if (trial % 4 == 3)
+                b->values[i] = a->values[i] + a->values[i] / 8;
+        }
+        for (int i = 0; i < 12; i++)
+            weights[i] = random_below(&random, 3) * pow(10, 80 - 100 * (double)(trial % 5) - i % 3);
+        query_set_weights(a, weights);
+        metric_use_query(&metric, a);
+        for (SketchLevel level = 0; level < SKETCH_LEVELS; level++)
+            assert_true(bound_between(&metric, level, a->values, b->values) <
+                        metric_distance(&metric, a->values, b->values));
+    }
+    assert_true(tightness[SKETCH_COARSE] > 0.7 && tightness[SKETCH_FINE] > 0.9);
+    free(a);
+    free(b);
+}
+
+/* The paper's figure 4: three of one class and two of another have an impurity of 0.971. */
+static void impurity_follows_definition_2(void **state)
+{
+    const Neighbour rows[] = {{9, "c"}, {1, "a"}, {5, "b"}, {8, "c"}, {2, "b"}, {3, "a"}, {4, "a"}};
+    Neighbour room[5];
+    Neighbours neighbours = {room, 0, 5};
+
+    assert_near(neighbours_purity(&neighbours), 0, 0);
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (neighbours_want(&neighbours, rows[i].distance))
+            neighbours_add(&neighbours, rows[i]);
+    assert_near(neighbours_purity(&neighbours), log2(5) - 0.97095, 1e-5);
+}
+
+int run_distance_tests(void)
+{
+    const struct CMUnitTest distances[] = {
+        cmocka_unit_test(l1_kernels_match_a_loop),
+        cmocka_unit_test(sketch_kernels_match_a_loop),
+        cmocka_unit_test(selection_kernels_match_a_loop),
+        cmocka_unit_test(bounds_are_below_distances_and_near_them),
+        cmocka_unit_test(impurity_follows_definition_2),
+    };
+
+    return cmocka_run_group_tests(distances, NULL, NULL);
+}

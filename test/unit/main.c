@@ -1,0 +1,45 @@
+#include "unit.h"
+
+#include "geometry/moments.h"
+
+Soup random_soup(Random *random, int count)
+{
+    static const float origin[3] = {0}, identity[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    Soup soup = {0};
+
+    while (count-- > 0) {
+        float corners[3][3];
+
+        for (int corner = 0; corner < 3; corner++) {
+            double reach = corner == 0 ? 1 : exp(random_between(random, -4, 0.7));
+
+            for (int axis = 0; axis < 3; axis++)
+                corners[corner][axis] =
+                    (float)random_between(random, -reach, reach) + (corner ? corners[0][axis] : 0);
+        }
+        soup_add(&soup, corners[0], corners[1], corners[2]);
+    }
+    soup_seal(&soup);
+    SIMD(soup_transform)(&soup, origin, identity);
+    return soup;
+}
+
+Vec3 soup_corner(const Soup *soup, size_t triangle, int corner)
+{
+    const SoupBlock *block = &soup->blocks[triangle / SOUP_BLOCK];
+    size_t lane = triangle % SOUP_BLOCK;
+
+    return V(block->at[corner][0][lane], block->at[corner][1][lane], block->at[corner][2][lane]);
+}
+
+int main(void)
+{
+    int failed = run_reader_tests();
+
+    failed += run_pose_tests();
+    failed += run_raster_tests();
+    failed += run_value_tests();
+    failed += run_distance_tests();
+    failed += run_confine_tests();
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
