@@ -1,6 +1,6 @@
 """Measures each kind's norm and pools on generated shapes, and writes them as C.
 
-Stored indexes and distances depend on the result, so the entries of a released kind must not change.
+Stored indexes and distances depend on the result, so a released kind's entries must not change.
 """
 
 import re

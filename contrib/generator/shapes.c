@@ -3,13 +3,16 @@
 static const ShapeClass *class_of(uint64_t number)
 {
     const ShapeClass *lists[] = {machine_parts, household_things, creatures_and_vehicles};
-    const ShapeClass *classes[128];
-    size_t count = 0;
+    uint64_t count = 0;
 
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const ShapeClass *shape = lists[i]; shape->label && count < COUNT_OF(classes); shape++)
-            classes[count++] = shape;
-    return classes[number % MAX_OF(count, 1)];
+    for (;;) {
+        for (size_t i = 0; i < COUNT_OF(lists); i++)
+            for (const ShapeClass *shape = lists[i]; shape->label; shape++)
+                if (count++ == number)
+                    return shape;
+        number %= MAX_OF(count, 1);
+        count = 0;
+    }
 }
 
 const char *shape_generate(uint64_t seed, uint64_t number, Mesh *mesh)

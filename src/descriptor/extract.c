@@ -18,7 +18,7 @@ static void quantise(const float *vector, int dimensions, uint16_t *values)
     memcpy(scaled, vector, (size_t)dimensions * sizeof *scaled);
     scale_to_sum(scaled, dimensions, UINT16_MAX);
     for (int i = 0; i < dimensions; i++)
-        values[i] = scaled[i] > 0 ? (uint16_t)(scaled[i] + 0.5F) : 0;
+        values[i] = scaled[i] > 0 ? (uint16_t)lrintf(scaled[i]) : 0;
     free(scaled);
 }
 

@@ -174,7 +174,7 @@ Datum memo_call(FunctionCallInfo fcinfo, PGFunction function, Purity purity)
     Datum result = recall_or_run(fetched, site, function);
 
     if (site->has_fixed_arguments) {
-        MemoryContext caller = MemoryContextSwitchTo(site->statement->context);
+        MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
         site->fixed_result = datumCopy(result, false, -1);
         MemoryContextSwitchTo(caller);

@@ -125,7 +125,7 @@ const char *worker_run(Task task, const Recipe *recipe, const bytea *file, void 
                        size_t result_size)
 {
     Request request;
-    Reply reply;
+    Reply reply = {0};
 
     memset(&request, 0, sizeof request);
     request.protocol = PROTOCOL_VERSION;

@@ -1,4 +1,4 @@
-"""Each kind against its definition, worked out with NumPy on a solid whose surface has a formula."""
+"""Each kind against its definition, worked out with NumPy on a convex solid."""
 
 import numpy as np
 import pytest

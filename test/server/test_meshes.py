@@ -63,7 +63,8 @@ def test_an_upload_cannot_read_the_file_that_it_names(db):
     secret.chmod(0o644)
     for uri in (secret, "../vertices.bin"):
         gltf = f"""{{"asset": {{"version": "2.0"}}, "scene": 0, "scenes": [{{"nodes": [0]}}],
-            "nodes": [{{"mesh": 0}}], "meshes": [{{"primitives": [{{"attributes": {{"POSITION": 0}}}}]}}],
+            "nodes": [{{"mesh": 0}}],
+            "meshes": [{{"primitives": [{{"attributes": {{"POSITION": 0}}}}]}}],
             "accessors": [{{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}}],
             "bufferViews": [{{"buffer": 0, "byteLength": 36}}],
             "buffers": [{{"uri": "{uri}", "byteLength": 36}}]}}"""

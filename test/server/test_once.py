@@ -59,7 +59,8 @@ def test_a_lateral_join_does_the_work_once_for_each_outer_row(db, work, models):
     nearest = column(
         db,
         """SELECT id FROM uploads, LATERAL (SELECT id FROM models
-           ORDER BY descriptor <-> shape_adaptive(shape_extract(mesh, 'dsr'), 'models') LIMIT 1) m""",
+           ORDER BY descriptor <-> shape_adaptive(shape_extract(mesh, 'dsr'), 'models')
+           LIMIT 1) m""",
     )
     assert nearest == [0, 1, 2, 3, 4]
     assert (work["sending"], work["computing"]) == (5, 5)

@@ -151,7 +151,8 @@ def test_memory_stays_flat(db):
     def extract_many():
         db.execute(
             r"""SELECT count(shape_extract(
-                    format(E'v 0 0 0\nv 2 0 0\nv 0 %s 0\nv 1 1 1\nf 1 2 3 4\n', i)::bytea, 'sil:1x2'))
+                    format(E'v 0 0 0\nv 2 0 0\nv 0 %s 0\nv 1 1 1\nf 1 2 3 4\n', i)::bytea,
+                    'sil:1x2'))
                 FROM generate_series(1, 20000) i"""
         )
         statuses = [

@@ -84,7 +84,7 @@ static void a_mirror_image_gets_the_same_pose(void **state)
     static const float reflection[3][3] = {{0, 1, 0}, {1, 0, 0}, {0, 0, 1}};
     Random left_random = {5}, right_random = {5};
     Soup left = random_soup(&left_random, 50), right = random_soup(&right_random, 50);
-    Pose left_pose, right_pose;
+    Pose left_pose = {0}, right_pose = {0};
 
     SIMD(soup_transform)(&right, origin, reflection);
     assert_true(pose_normalise(&left, 0, &left_pose) && pose_normalise(&right, 0, &right_pose));
