@@ -58,7 +58,7 @@ def hard_differences(vectors: Floats, random: np.random.Generator) -> Floats:
     order = np.argsort(cdist(sample, sample, "cityblock"), axis=1, kind="stable")
     first = random.integers(len(sample), size=PAIRS)
     second = order[first, random.integers(len(sample) // 100, len(sample) // 7, size=PAIRS)]
-    return (sample[first] - sample[second]).T.copy()
+    return np.ascontiguousarray((sample[first] - sample[second]).T)
 
 
 def merge_greedily(differences: Floats, counts: list[int]) -> dict[int, Ints]:

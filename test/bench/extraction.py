@@ -45,7 +45,7 @@ def report_adaptive(connection: Connection, extraction_ms: float) -> None:
     weigh = Statement(connection, "SELECT shape_adaptive($1, 'reference') IS NULL")
 
     print_heading(f"Adaptive weights from {REFERENCE_ROWS} rows", "ms", "/ extraction")
-    for title, cache in [("first in a session", "0"), ("later", "DEFAULT")]:
+    for title, cache in [("with the reference cache off", "0"), ("by default", "DEFAULT")]:
         connection.execute(f"SET shapesearch.reference_cache = {cache}")
         elapsed = min(mean(weigh.run(query)[0] for query in queries) for _ in range(PASSES))
         print_row([title, f"{elapsed:.2f}", f"{elapsed / extraction_ms:.2f}"])
