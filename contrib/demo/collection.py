@@ -48,6 +48,7 @@ def printable(path: Path) -> str:
 
 def list_models(folder: Path) -> list[Model]:
     """The files that labels.tsv names, or else all files, labelled by their subfolders."""
+    folder = folder.expanduser()
     if (folder / LABELS).exists():
         with open(folder / LABELS, newline="", encoding="utf-8-sig") as file:
             table = csv.DictReader(file, delimiter="\t")

@@ -49,7 +49,8 @@ def search(connection: Connection, query: Model, has_labels: bool) -> None:
 def main() -> None:
     with ExitStack() as stack:
         connection = stack.enter_context(connect())
-        folder = Path(sys.argv[1]) if sys.argv[1:] else stack.enter_context(generated(SHAPES, 0))
+        given = Path(sys.argv[1]).expanduser() if sys.argv[1:] else None
+        folder = given or stack.enter_context(generated(SHAPES, 0))
         if not folder.is_dir():
             raise SystemExit(f"{folder} is not a folder.")
 

@@ -62,8 +62,7 @@ COMMENT ON FUNCTION shape_extract(bytea, text) IS 'the descriptor of a mesh file
 -- Weights
 
 CREATE FUNCTION shape_weighted(descriptor shape_descriptor, weights float8[]) RETURNS shape_query
-    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
-    COST 10 SUPPORT shape_once_support;
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10;
 COMMENT ON FUNCTION shape_weighted IS 'a query with the given weight for each component';
 
 -- Restricted, because the reference can be a temporary table.

@@ -10,7 +10,7 @@
 #include "geometry/depth.h"
 
 #define BAND 8
-#define SIDE DEPTH_SIDE
+#define SIDE 128
 
 _Static_assert(DIMENSIONS_dbf == 6 * (BAND * (BAND + 1) + 1), "73 magnitudes for each image");
 
@@ -19,7 +19,7 @@ _Static_assert(DIMENSIONS_dbf == 6 * (BAND * (BAND + 1) + 1), "73 magnitudes for
  * pass of a 2D transform, and leaves FFTW 9 rows and not 128.
  */
 static struct {
-    _Alignas(64) DepthImages images;
+    DepthImages images;
     _Alignas(64) float waves[2][BAND + 1][SIDE]; /* real and imaginary part, q, row */
     _Alignas(64) float rows[2][BAND + 1][SIDE];  /* real and imaginary part, q, column */
     _Alignas(64) fftwf_complex signal[BAND + 1][SIDE], spectrum[BAND + 1][SIDE];
@@ -34,6 +34,7 @@ static void prepare(void)
             work.waves[1][q][row] = (float)-sin(2 * M_PI * q * row / SIDE);
         }
     }
+    work.images = depth_images_create(SIDE);
     work.plan = fftwf_plan_many_dft(1, (int[]){SIDE}, BAND + 1, work.signal[0], NULL, 1, SIDE,
                                     work.spectrum[0], NULL, 1, SIDE, FFTW_FORWARD, PLANNING);
 }
@@ -59,8 +60,10 @@ void describe_dbf(Subject *subject, float *vector)
     if (work.plan == NULL)
         prepare();
     for (int axis = 0; axis < 3; axis++) {
-        SIMD(depth_render)(subject->soup, axis, &work.images);
+        Camera camera = camera_along_axis(subject->soup, axis);
+
+        SIMD(depth_render)(subject->soup, &camera, &work.images);
         for (int end = 0; end < 2; end++)
-            vector = describe_image(work.images.from[end][0], vector);
+            vector = describe_image(work.images.from[end], vector);
     }
 }

@@ -1,18 +1,33 @@
-/* Orthographic depth images of a posed soup. */
+/* Orthographic depth images of a soup. */
 #pragma once
 
 #include "base/simd.h"
 #include "geometry/soup.h"
 
-#define DEPTH_SIDE 128
+/* Maps p to rows * (p - origin). What falls in the unit cube is seen, with z towards the viewer. */
+typedef struct Camera {
+    float origin[3];
+    float rows[3][3];
+} Camera;
 
 /*
- * The views from both ends of one axis, framed by the cube around the bounding box. Columns and
- * rows follow the next two axes in cyclic order. A pixel is the height of the surface above the
- * cube's far face, from 0 to 1, and is 0 where there is no surface.
+ * The views from both ends of the camera's z, with x along the rows in both. A pixel is the height
+ * of the surface above the cube's far face, from 0 to 1, and is 0 where there is no surface.
  */
 typedef struct DepthImages {
-    float from[2][DEPTH_SIDE][DEPTH_SIDE]; /* the positive end, then the negative end */
+    int side;       /* a multiple of 4 */
+    float *from[2]; /* the positive end, then the negative end */
+    float *tiles;   /* working space, all zeros between calls */
 } DepthImages;
 
-SIMD_KERNEL(void, depth_render, (const Soup *soup, int axis, DepthImages *images));
+DepthImages depth_images_create(int side);
+void depth_images_free(DepthImages *images);
+
+/* Looks along an axis at the cube round the bounding box, with the next two axes as x and y. */
+Camera camera_along_axis(const Soup *soup, int axis);
+
+SIMD_KERNEL(void, depth_render, (const Soup *soup, const Camera *camera, DepthImages *images));
+
+/* The bounding box of the soup as the camera maps it. */
+SIMD_KERNEL(void, camera_bounds,
+            (const Soup *soup, const Camera *camera, float low[3], float high[3]));

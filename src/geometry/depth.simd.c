@@ -4,10 +4,7 @@
  */
 #include "geometry/depth.h"
 
-#include "base/common.h"
 #include "geometry/soup_lanes.h"
-
-#define TILES (DEPTH_SIDE / TILE_SIDE)
 
 /* Edges reach this much further, in pixels, so that rounding leaves no cracks between them. */
 #define OVERLAP 2e-5F
@@ -23,30 +20,29 @@ typedef struct Setup {
     Ints left, right, bottom, top; /* in tiles, inclusive */
 } Setup;
 
-INLINE Points to_pixels(Points p, Points origin, float scale)
+INLINE Points to_pixels(Points p, const Camera *camera, float side)
 {
-    p = subtract(p, origin);
-    return (Points){p.x * (scale * DEPTH_SIDE) - 0.5F, p.y * (scale * DEPTH_SIDE) - 0.5F,
-                    p.z * scale};
+    p = map_points(p, camera->origin, camera->rows);
+    return (Points){p.x * side - 0.5F, p.y * side - 0.5F, p.z};
 }
 
 /* The tiles that hold the pixels in a span. Returns the lanes that have any. */
-INLINE Ints find_span(Floats a, Floats b, Floats c, Ints *first, Ints *last)
+INLINE Ints find_span(Floats a, Floats b, Floats c, float side, Ints *first, Ints *last)
 {
     Ints low = round_up(greater(least(a, b, c) - OVERLAP, splat(0)));
-    Ints high = round_down(lesser(greatest(a, b, c) + OVERLAP, splat(DEPTH_SIDE - 1)));
+    Ints high = round_down(lesser(greatest(a, b, c) + OVERLAP, splat(side - 1)));
 
     *first = low / TILE_SIDE;
     *last = high / TILE_SIDE;
     return low <= high;
 }
 
-INLINE unsigned set_up(Points a, Points b, Points c, Setup *s)
+INLINE unsigned set_up(Points a, Points b, Points c, float side, Setup *s)
 {
     Points ab = subtract(b, a), ac = subtract(c, a);
     Floats area = ab.x * ac.y - ab.y * ac.x, inverse = 1 / area;
-    Ints visible = find_span(a.x, b.x, c.x, &s->left, &s->right) &
-                   find_span(a.y, b.y, c.y, &s->bottom, &s->top) & (absolute(area) > 1e-12F);
+    Ints visible = find_span(a.x, b.x, c.x, side, &s->left, &s->right) &
+                   find_span(a.y, b.y, c.y, side, &s->bottom, &s->top) & (absolute(area) > 1e-12F);
 
     s->a = a;
     s->ux = ac.y * inverse;
@@ -85,71 +81,83 @@ INLINE Floats peak(float slope_x, float slope_y, Floats x, float y)
     return slope_x * (x + (slope_x > 0 ? reach : 0)) + slope_y * (y + (slope_y > 0 ? reach : 0));
 }
 
-/* A bit for each tile of a row that the triangle may touch. Long slivers miss most of their box. */
-INLINE uint32_t touched_tiles(const Setup *s, int lane, int row)
+/* A bit for each tile from `first` on that the triangle may touch. */
+INLINE unsigned touched_tiles(const Setup *s, int lane, int first, int row)
 {
     float ux = s->ux[lane], uy = s->uy[lane], vx = s->vx[lane], vy = s->vy[lane];
     float y = (float)(row * TILE_SIDE) - s->a.y[lane];
-    uint32_t touched = 0;
+    Ints column = lane_numbers() + first;
+    Floats x = to_floats(column * TILE_SIDE) - s->a.x[lane];
+    Floats best = least(peak(ux, uy, x, y), peak(vx, vy, x, y), 1 + peak(-ux - vx, -uy - vy, x, y));
 
-    for (int first = s->left[lane]; first <= s->right[lane]; first += LANES) {
-        Ints column = lane_numbers() + first;
-        Floats x = to_floats(column * TILE_SIDE) - s->a.x[lane];
-        Floats best =
-            least(peak(ux, uy, x, y), peak(vx, vy, x, y), 1 + peak(-ux - vx, -uy - vy, x, y));
-
-        touched |= mask_bits((best >= -2 * s->slack[lane]) & (column <= s->right[lane])) << first;
-    }
-    return touched;
+    return mask_bits((best >= -2 * s->slack[lane]) & (column <= s->right[lane]));
 }
 
-INLINE void draw(const Setup *s, int lane, Tile tiles[TILES][TILES])
+INLINE void draw(const Setup *s, int lane, Tile *tiles, int across)
 {
     int left = s->left[lane], right = s->right[lane], bottom = s->bottom[lane], top = s->top[lane];
-    bool is_broad = (right - left) * (top - bottom) >= 4;
-    uint32_t whole_row = (UINT32_C(2) << right) - (UINT32_C(1) << left);
 
+    if ((right - left) * (top - bottom) < 4) {
+        for (int row = bottom; row <= top; row++)
+            for (int column = left; column <= right; column++)
+                draw_tile(s, lane, column, row, &tiles[row * across + column]);
+        return;
+    }
+
+    /* Long slivers miss most of their box. */
     for (int row = bottom; row <= top; row++) {
-        for (unsigned bits = is_broad ? touched_tiles(s, lane, row) : whole_row; bits;) {
-            int column = take_lane(&bits);
+        for (int first = left; first <= right; first += LANES) {
+            for (unsigned bits = touched_tiles(s, lane, first, row); bits;) {
+                int column = first + take_lane(&bits);
 
-            draw_tile(s, lane, column, row, &tiles[row][column]);
+                draw_tile(s, lane, column, row, &tiles[row * across + column]);
+            }
         }
     }
 }
 
-static void untile(Tile tiles[TILES][TILES], DepthImages *images)
+static void untile(Tile *tile, int side, float *restrict near, float *restrict far)
 {
-    for (int row = 0; row < TILES; row++)
-        for (int column = 0; column < TILES; column++)
-            for (int end = 0; end < 2; end++)
-                for (int line = 0; line < TILE_SIDE; line++)
-                    memcpy(&images->from[end][row * TILE_SIDE + line][column * TILE_SIDE],
-                           &tiles[row][column].from[end][line * TILE_SIDE],
-                           TILE_SIDE * sizeof(float));
+    for (int y = 0; y < side; y += TILE_SIDE) {
+        for (int x = 0; x < side; x += TILE_SIDE, *tile++ = (Tile){0}) {
+            for (int line = 0; line < TILE_SIDE; line++) {
+                int pixel = (y + line) * side + x;
+
+                memcpy(near + pixel, tile->from[0] + line * TILE_SIDE, TILE_SIDE * sizeof *near);
+                memcpy(far + pixel, tile->from[1] + line * TILE_SIDE, TILE_SIDE * sizeof *far);
+            }
+        }
+    }
 }
 
-void BUILD(depth_render)(const Soup *soup, int axis, DepthImages *images)
+void BUILD(depth_render)(const Soup *soup, const Camera *camera, DepthImages *images)
 {
-    Tile tiles[TILES][TILES] = {0};
-    float side = 0, corner[3];
-
-    for (int i = 0; i < 3; i++)
-        side = MAX_OF(side, soup->high[i] - soup->low[i]);
-    for (int i = 0; i < 3; i++)
-        corner[i] = (soup->low[(axis + 1 + i) % 3] + soup->high[(axis + 1 + i) % 3] - side) / 2;
-
-    Points origin = splat_point(corner);
-    float scale = 1 / side;
+    Tile *tiles = (Tile *)images->tiles;
+    int across = images->side / TILE_SIDE;
+    float side = (float)images->side;
 
     for (size_t first = 0; first < soup->count; first += LANES) {
-        Triangles t = load_turned(soup, first, axis);
+        Triangles t = load_triangles(soup, first);
         Setup setup;
-        unsigned bits = set_up(to_pixels(t.a, origin, scale), to_pixels(t.b, origin, scale),
-                               to_pixels(t.c, origin, scale), &setup);
+        unsigned bits = set_up(to_pixels(t.a, camera, side), to_pixels(t.b, camera, side),
+                               to_pixels(t.c, camera, side), side, &setup);
 
         while (bits)
-            draw(&setup, take_lane(&bits), tiles);
+            draw(&setup, take_lane(&bits), tiles, across);
     }
-    untile(tiles, images);
+    untile(tiles, images->side, images->from[0], images->from[1]);
+}
+
+void BUILD(camera_bounds)(const Soup *soup, const Camera *camera, float low[3], float high[3])
+{
+    Bounds bounds = empty_bounds();
+
+    for (size_t first = 0; first < soup->count; first += LANES) {
+        Triangles t = load_triangles(soup, first);
+
+        widen_bounds(&bounds, map_points(t.a, camera->origin, camera->rows));
+        widen_bounds(&bounds, map_points(t.b, camera->origin, camera->rows));
+        widen_bounds(&bounds, map_points(t.c, camera->origin, camera->rows));
+    }
+    finish_bounds(&bounds, low, high);
 }

@@ -1,6 +1,5 @@
 #include "geometry/moments.h"
 
-#include "base/common.h"
 #include "geometry/soup_lanes.h"
 
 /*
@@ -123,33 +122,20 @@ void BUILD(soup_skews)(const Soup *soup, const float origin[3], const float rows
 
 void BUILD(soup_transform)(Soup *soup, const float origin[3], const float rows[3][3])
 {
-    Floats low[3], high[3];
+    Bounds bounds = empty_bounds();
 
-    for (int axis = 0; axis < 3; axis++) {
-        low[axis] = splat(INFINITY);
-        high[axis] = splat(-INFINITY);
-    }
     for (size_t first = 0; first < soup_blocks(soup) * SOUP_BLOCK; first += LANES) {
-        Triangles t = load_relative(soup, first, origin);
-        Points corners[] = {t.a, t.b, t.c};
+        SoupBlock *block = &soup->blocks[first / SOUP_BLOCK];
+        int lane = (int)(first % SOUP_BLOCK);
 
         for (int corner = 0; corner < 3; corner++) {
-            for (int axis = 0; axis < 3; axis++) {
-                Floats value = dot(splat_point(rows[axis]), corners[corner]);
+            Points p = map_points(load_corners(block, corner, lane, 2), origin, rows);
 
-                store(&soup->blocks[first / SOUP_BLOCK].at[corner][axis][first % SOUP_BLOCK],
-                      value);
-                low[axis] = lesser(low[axis], value);
-                high[axis] = greater(high[axis], value);
-            }
+            store(&block->at[corner][0][lane], p.x);
+            store(&block->at[corner][1][lane], p.y);
+            store(&block->at[corner][2][lane], p.z);
+            widen_bounds(&bounds, p);
         }
     }
-    for (int axis = 0; axis < 3; axis++) {
-        soup->low[axis] = low[axis][0];
-        soup->high[axis] = high[axis][0];
-        for (int lane = 1; lane < LANES; lane++) {
-            soup->low[axis] = MIN_OF(soup->low[axis], low[axis][lane]);
-            soup->high[axis] = MAX_OF(soup->high[axis], high[axis][lane]);
-        }
-    }
+    finish_bounds(&bounds, soup->low, soup->high);
 }

@@ -1,6 +1,7 @@
 /* A soup as kernels see it: one triangle in each lane. */
 #pragma once
 
+#include "base/common.h"
 #include "base/lanes.h"
 #include "geometry/soup.h"
 
@@ -72,4 +73,45 @@ INLINE Points splat_lane(const Points *points, int lane)
 INLINE Points normals(Triangles t)
 {
     return cross(subtract(t.b, t.a), subtract(t.c, t.a));
+}
+
+/* rows * (p - origin) */
+INLINE Points map_points(Points p, const float origin[3], const float rows[3][3])
+{
+    p = subtract(p, splat_point(origin));
+    return (Points){dot(splat_point(rows[0]), p), dot(splat_point(rows[1]), p),
+                    dot(splat_point(rows[2]), p)};
+}
+
+typedef struct Bounds {
+    Floats low[3], high[3];
+} Bounds;
+
+INLINE Bounds empty_bounds(void)
+{
+    Floats far = splat(INFINITY);
+
+    return (Bounds){{far, far, far}, {-far, -far, -far}};
+}
+
+INLINE void widen_bounds(Bounds *bounds, Points p)
+{
+    Floats along[] = {p.x, p.y, p.z};
+
+    for (int axis = 0; axis < 3; axis++) {
+        bounds->low[axis] = lesser(bounds->low[axis], along[axis]);
+        bounds->high[axis] = greater(bounds->high[axis], along[axis]);
+    }
+}
+
+INLINE void finish_bounds(const Bounds *bounds, float low[3], float high[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = bounds->low[axis][0];
+        high[axis] = bounds->high[axis][0];
+        for (int lane = 1; lane < LANES; lane++) {
+            low[axis] = MIN_OF(low[axis], bounds->low[axis][lane]);
+            high[axis] = MAX_OF(high[axis], bounds->high[axis][lane]);
+        }
+    }
 }

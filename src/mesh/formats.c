@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "mesh/text.h"
 
@@ -28,9 +29,51 @@ static bool has_3ds_chunk(Reader *reader)
            memcmp(inner, "\x00\xb0", 2) == 0;
 }
 
-static bool is_zipped_3mf(Reader *reader)
+/* Counts the names that end in ".model" in a ZIP file's entry headers. */
+static int count_models(const Reader *reader)
 {
-    return memmem(reader->start, (size_t)(reader->end - reader->start), ".model", 6) != NULL;
+    enum {
+        NAME_LENGTH_OFFSET = 26,
+        NAME_OFFSET = 30
+    };
+    int count = 0;
+
+    for (const char *at = reader->start;
+         (at = memmem(at, (size_t)(reader->end - at), "PK\3\4", 4)) &&
+         reader->end - at > NAME_OFFSET;
+         at++) {
+        int length = (uint8_t)at[NAME_LENGTH_OFFSET] | (uint8_t)at[NAME_LENGTH_OFFSET + 1] << 8;
+
+        count += length > 6 && length <= reader->end - at - NAME_OFFSET &&
+                 strncasecmp(at + NAME_OFFSET + length - 6, ".model", 6) == 0;
+    }
+    return count;
+}
+
+static bool has_a_model(Reader *reader)
+{
+    return count_models(reader) == 1;
+}
+
+/* assimp reads only the first, and says nothing of the rest. */
+static bool has_several_models(Reader *reader)
+{
+    return count_models(reader) > 1;
+}
+
+/* assimp ignores these extensions, and would give the wrong geometry without a word. */
+static bool gltf_read(Reader *reader)
+{
+    static const char *const extensions[] = {
+        "\"KHR_mesh_quantization\"", "\"EXT_meshopt_compression\"", "\"KHR_meshopt_compression\"",
+        "\"EXT_mesh_gpu_instancing\""};
+
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (memmem(reader->start, (size_t)(reader->end - reader->start), extensions[i],
+                   strlen(extensions[i])))
+            return fail(reader->failure, FAILURE_UNSUPPORTED,
+                        "The file uses the extension %s. Export it without.", extensions[i]);
+    return scene_read(reader);
 }
 
 #define UTF16_REFUSAL "The file is UTF-16 text. Save it as UTF-8."
@@ -38,17 +81,21 @@ static bool is_zipped_3mf(Reader *reader)
 /* In the order in which they are tried. */
 static const Format formats[] = {
     {"stl", stl_binary_read, .matches = stl_binary_matches},
-    {"glb", scene_read, .magic = "glTF"},
-    {"3mf", scene_read, .magic = "PK\3\4", .matches = is_zipped_3mf},
+    {"glb", .magic = "glTF\1", .refusal = "The file is glTF 1.0. Export it as glTF 2.0."},
+    {"glb", gltf_read, .magic = "glTF"},
+    {"3mf", .magic = "PK\3\4", .matches = has_several_models,
+     .refusal = "The archive spreads its model over several parts, as the production extension "
+                "does. Export it as plain 3MF or as STL."},
+    {"3mf", scene_read, .magic = "PK\3\4", .matches = has_a_model},
     {"3ds", scene_read, .magic = "MM", .matches = has_3ds_chunk},
     {"fbx", scene_read, .magic = "Kaydara FBX Binary"},
-    {"lwo", scene_read, .magic = "FORM", .marker = "LWO"},
-    {"ac", scene_read, .magic = "AC3D"},
+    {"lwo", scene_read, .magic = "FORM", .marker = "LWO2"},
+    {"ac", scene_read, .opening = "AC3D"},
     {"x", scene_read, .magic = "xof 03"},
     {"ply", ply_read, .matches = ply_matches},
     {"off", off_read, .matches = off_matches},
     {"stl", stl_text_read, .matches = stl_text_matches},
-    {"gltf", scene_read, .opening = "{"},
+    {"gltf", gltf_read, .opening = "{"},
     {"dae", scene_read, .opening = "<", .marker = "<COLLADA"},
     {"amf", scene_read, .opening = "<", .marker = "<amf"},
     {"fbx", scene_read, .marker = "FBXHeaderExtension"},
@@ -91,10 +138,9 @@ bool mesh_read(const char *bytes, size_t size, Mesh *mesh, const char **format, 
         return fail(failure, FAILURE_MALFORMED, "The file is empty.");
     while (!has_format(reader, found))
         found++;
+    *format = reader.format = found->name;
     if (found->read == NULL)
         return fail(failure, FAILURE_UNSUPPORTED, "%s", found->refusal);
-
-    *format = reader.format = found->name;
 
     bool ok = found->read(&reader) && reader_finish(&reader);
 

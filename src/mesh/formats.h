@@ -18,7 +18,7 @@ bool ply_read(Reader *reader);
 bool stl_text_matches(Reader *reader);
 bool stl_text_read(Reader *reader);
 
-/* Binary STL has no signature: the first test is on its exact size, the second on its values. */
+/* Binary STL has no signature: the first test is on its size, the second on its values. */
 bool stl_binary_matches(Reader *reader);
 bool stl_binary_resembles(Reader *reader);
 bool stl_binary_read(Reader *reader);

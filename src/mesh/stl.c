@@ -45,8 +45,13 @@ static bool has_binary_count(const Reader *reader)
 
 bool stl_binary_matches(Reader *reader)
 {
-    return has_binary_count(reader) &&
-           body_bytes(reader) == (int64_t)uint32_at(reader->start + COUNT_OFFSET) * RECORD_BYTES;
+    if (!has_binary_count(reader))
+        return false;
+
+    int64_t declared = (int64_t)uint32_at(reader->start + COUNT_OFFSET) * RECORD_BYTES;
+
+    reader->at = reader->start + HEADER_BYTES + MIN_OF(declared, body_bytes(reader));
+    return declared > 0 && declared <= body_bytes(reader) && reader_at_padding(reader);
 }
 
 bool stl_binary_resembles(Reader *reader)

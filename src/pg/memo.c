@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -10,17 +11,15 @@
 
 #define MAX_ARGUMENTS 5
 
-/* A list keeps this many calls, latest first. Past the latest, it keeps only this many bytes. */
-#define MAX_CALLS 8
-#define MAX_BYTES (16 << 20)
+/*
+ * A join makes the same calls in a cycle, which would defeat any list of the latest ones. So a
+ * statement's first calls stay, up to this many bytes. After that, only each site's latest does.
+ */
+#define MAX_BYTES (32 << 20)
+#define BUCKETS 1024
 
-/* One allocation. Each part of `data` is aligned: the result, then the varlena arguments. */
-typedef struct Call {
-    Oid function;
-    Size bytes;
-    Datum arguments[MAX_ARGUMENTS];
-    char data[FLEXIBLE_ARRAY_MEMBER];
-} Call;
+/* Arguments are hashed by this much of each end, and then compared in full. */
+#define HASHED_BYTES 128
 
 /* One mention of a function in an expression. */
 typedef struct Site {
@@ -30,12 +29,46 @@ typedef struct Site {
     Datum fixed_result; /* spares comparing a large mesh for every row */
 } Site;
 
-/* Calls made outside any plan, kept until the transaction ends. */
-static List *unplanned_calls;
+/* One allocation. Each part of `data` is aligned: the result, then the varlena arguments. */
+typedef struct Call {
+    struct Call *next;
+    const Site *site; /* NULL outside a plan, where sites come and go */
+    Oid function;
+    uint32 hash;
+    Datum arguments[MAX_ARGUMENTS];
+    char data[FLEXIBLE_ARRAY_MEMBER];
+} Call;
 
-static void forget_unplanned_calls(void *unused)
+typedef struct Memo {
+    MemoryContext context;
+    Size room;
+    Call *buckets[BUCKETS];
+    Call *latest;
+    MemoryContextCallback on_end;
+} Memo;
+
+static void forget_memo(void *owner)
 {
-    unplanned_calls = NIL;
+    *(Memo **)owner = NULL;
+}
+
+/* Calls made outside any plan share a memo until the transaction ends. */
+static Memo *memo_of(const Site *site)
+{
+    static Memo *unplanned;
+    Memo **owner = site->statement ? &site->statement->memo : &unplanned;
+
+    if (*owner == NULL) {
+        MemoryContext context = site->statement ? site->statement->context : TopTransactionContext;
+        Memo *memo = MemoryContextAllocZero(context, sizeof *memo);
+
+        memo->context = context;
+        memo->room = MAX_BYTES;
+        memo->on_end = (MemoryContextCallback){.func = forget_memo, .arg = owner};
+        MemoryContextRegisterResetCallback(context, &memo->on_end);
+        *owner = memo;
+    }
+    return *owner;
 }
 
 static Site *site_of(FunctionCallInfo fcinfo)
@@ -69,27 +102,70 @@ static void fetch_arguments(FunctionCallInfo fcinfo, const Site *site)
             fcinfo->args[i].value = PointerGetDatum(PG_GETARG_VARLENA_PP(i));
 }
 
-static bool is_same_call(const Call *call, FunctionCallInfo fcinfo, const Site *site)
+static uint32 hash_call(FunctionCallInfo fcinfo, const Site *site)
 {
-    bool same = call->function == fcinfo->flinfo->fn_oid;
+    uint32 hash = fcinfo->flinfo->fn_oid;
 
-    for (int i = 0; same && i < PG_NARGS(); i++)
-        same = site->by_value[i] ? call->arguments[i] == PG_GETARG_DATUM(i)
-                                 : datumIsEqual(call->arguments[i], PG_GETARG_DATUM(i), false, -1);
-    return same;
+    for (int i = 0; i < PG_NARGS(); i++) {
+        if (site->by_value[i]) {
+            hash = hash_combine(hash, murmurhash32((uint32)PG_GETARG_DATUM(i)));
+            continue;
+        }
+
+        const unsigned char *bytes = (unsigned char *)PG_GETARG_POINTER(i);
+        int size = (int)VARSIZE_ANY(bytes), end = Min(size, HASHED_BYTES);
+
+        hash = hash_combine(hash, hash_bytes(bytes, end));
+        hash = hash_combine(hash, hash_bytes(bytes + size - end, end));
+    }
+    return hash;
 }
 
-static Call *record_call(FunctionCallInfo fcinfo, const Site *site, Datum result)
+static const Call *find_call(const Call *call, uint32 hash, FunctionCallInfo fcinfo,
+                             const Site *site)
 {
-    Size used = MAXALIGN(VARSIZE(DatumGetPointer(result))), bytes = sizeof(Call) + used;
+    for (; call; call = call->next) {
+        bool same = call->hash == hash && call->function == fcinfo->flinfo->fn_oid;
+
+        for (int i = 0; same && i < PG_NARGS(); i++)
+            same = datumIsEqual(call->arguments[i], PG_GETARG_DATUM(i), site->by_value[i], -1);
+        if (same)
+            break;
+    }
+    return call;
+}
+
+static void forget_latest(Memo *memo, const Call *like)
+{
+    for (Call **link = &memo->latest, *call; (call = *link); link = &call->next) {
+        if (call->function == like->function && call->site == like->site) {
+            *link = call->next;
+            pfree(call);
+            return;
+        }
+    }
+}
+
+static void remember(Memo *memo, uint32 hash, FunctionCallInfo fcinfo, const Site *site,
+                     Datum result)
+{
+    Call key = {
+        .site = site->statement ? site : NULL, .function = fcinfo->flinfo->fn_oid, .hash = hash};
+    Size used = MAXALIGN(VARSIZE(DatumGetPointer(result))), bytes = sizeof key + used;
+    Call **list = &memo->latest;
 
     for (int i = 0; i < PG_NARGS(); i++)
         bytes += site->by_value[i] ? 0 : MAXALIGN(VARSIZE_ANY(PG_GETARG_POINTER(i)));
+    if (bytes <= memo->room) {
+        memo->room -= bytes;
+        list = &memo->buckets[hash % BUCKETS];
+    } else {
+        forget_latest(memo, &key);
+    }
 
-    Call *call = palloc_extended(bytes, MCXT_ALLOC_HUGE);
+    Call *call = MemoryContextAllocHuge(memo->context, bytes);
 
-    call->function = fcinfo->flinfo->fn_oid;
-    call->bytes = bytes;
+    *call = key;
     memcpy(call->data, DatumGetPointer(result), VARSIZE(DatumGetPointer(result)));
     for (int i = 0; i < PG_NARGS(); i++) {
         call->arguments[i] = PG_GETARG_DATUM(i);
@@ -101,58 +177,24 @@ static Call *record_call(FunctionCallInfo fcinfo, const Site *site, Datum result
             used += MAXALIGN(size);
         }
     }
-    return call;
-}
-
-static List *forget_oldest(List *calls)
-{
-    Size older_bytes = 0;
-    ListCell *each;
-
-    foreach (each, calls) {
-        Call *call = lfirst(each);
-
-        older_bytes += call == linitial(calls) ? 0 : call->bytes;
-        if (foreach_current_index(each) >= MAX_CALLS || older_bytes > MAX_BYTES) {
-            calls = foreach_delete_current(calls, each);
-            pfree(call);
-        }
-    }
-    return calls;
-}
-
-static void remember(FunctionCallInfo fcinfo, const Site *site, Datum result, List **calls)
-{
-    static MemoryContextCallback on_transaction_end = {.func = forget_unplanned_calls};
-    MemoryContext caller =
-        MemoryContextSwitchTo(site->statement ? site->statement->context : TopTransactionContext);
-    bool is_first_unplanned = site->statement == NULL && *calls == NIL;
-
-    *calls = forget_oldest(lcons(record_call(fcinfo, site, result), *calls));
-    if (is_first_unplanned)
-        MemoryContextRegisterResetCallback(TopTransactionContext, &on_transaction_end);
-    MemoryContextSwitchTo(caller);
+    call->next = *list;
+    *list = call;
 }
 
 static Datum recall_or_run(FunctionCallInfo fcinfo, const Site *site, PGFunction function)
 {
-    List **calls = site->statement ? &site->statement->remembered : &unplanned_calls;
-    ListCell *each;
+    Memo *memo = memo_of(site);
+    uint32 hash = hash_call(fcinfo, site);
+    const Call *call = find_call(memo->latest, hash, fcinfo, site);
 
-    foreach (each, *calls) {
-        Call *call = lfirst(each);
-
-        if (is_same_call(call, fcinfo, site)) {
-            for (int i = foreach_current_index(each); i > 0; i--)
-                lfirst(list_nth_cell(*calls, i)) = list_nth(*calls, i - 1);
-            linitial(*calls) = call;
-            return datumCopy(PointerGetDatum(call->data), false, -1);
-        }
-    }
+    if (call == NULL)
+        call = find_call(memo->buckets[hash % BUCKETS], hash, fcinfo, site);
+    if (call)
+        return datumCopy(PointerGetDatum(call->data), false, -1);
 
     Datum result = function(fcinfo);
 
-    remember(fcinfo, site, result, calls);
+    remember(memo, hash, fcinfo, site, result);
     return result;
 }
 

@@ -4,15 +4,24 @@
 #include "access/htup_details.h"
 #include "catalog/pg_proc.h"
 #include "fmgr.h"
+#include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 #include "utils/syscache.h"
 
+/* A sub-select that needs nothing from the row runs once, even if it is volatile. */
+static Node *without_sub_selects(Node *node, void *unused)
+{
+    return node == NULL || IsA(node, SubLink)
+               ? NULL
+               : expression_tree_mutator(node, without_sub_selects, unused);
+}
+
 static bool is_same_for_all_rows(List *arguments)
 {
     return !contain_vars_of_level((Node *)arguments, 0) &&
-           !contain_volatile_functions((Node *)arguments);
+           !contain_volatile_functions(without_sub_selects((Node *)arguments, NULL));
 }
 
 static double declared_cost(Oid function)

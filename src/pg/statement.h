@@ -14,7 +14,7 @@
 typedef struct Statement {
     MemoryContext context;
     PlanState *plan;
-    List *remembered; /* belongs to memo.c */
+    struct Memo *memo; /* belongs to memo.c */
     dlist_node link;
     MemoryContextCallback on_end;
 } Statement;

@@ -1,7 +1,10 @@
 """One solid, saved and damaged in many ways."""
 
 import csv
+import io
+import json
 import struct
+import zipfile
 
 import psycopg
 import pytest
@@ -70,3 +73,24 @@ def test_an_upload_cannot_read_the_file_that_it_names(db):
             "buffers": [{{"uri": "{uri}", "byteLength": 36}}]}}"""
         with pytest.raises(psycopg.errors.FeatureNotSupported, match="companion.*vertices.bin"):
             db.execute("SELECT shape_mesh_info(%b)", (gltf.encode(),))
+
+
+@pytest.mark.parametrize("extension", ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing"])
+def test_gltf_that_would_be_misread_is_refused(db, extension):
+    gltf = json.loads((FOLDER / "clean.gltf").read_text()) | {"extensionsUsed": [extension]}
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match=extension):
+        db.execute("SELECT shape_mesh_info(%b)", (json.dumps(gltf).encode(),))
+
+
+def test_3mf_in_several_parts_is_refused(db):
+    file = io.BytesIO((FOLDER / "clean.3mf").read_bytes())
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr("3D/Objects/object_1.model", "<model/>")
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="several parts"):
+        db.execute("SELECT shape_mesh_info(%b)", (file.getvalue(),))
+
+
+@pytest.mark.parametrize("header", [b"<", b"{", b"off ", b"ply\n", b"v 1 2 3\n"])
+def test_a_binary_stl_header_may_say_anything(db, header):
+    mesh = header + (FOLDER / "clean_binary.stl").read_bytes()[len(header) :] + b"\n"
+    assert value(db, "SELECT triangles FROM shape_mesh_info(%b)", mesh) == 20

@@ -7,7 +7,7 @@ from support import column, value
 
 EXTRACT = "shape_extract($1, 'dsr')"
 ADAPT = f"shape_adaptive({EXTRACT}, 'models')"
-STORED = "shape_extract((SELECT mesh FROM uploads), 'dsr')"
+STORED = "shape_extract((SELECT mesh FROM uploads WHERE random() < 2), 'dsr')"
 
 SEARCHES = [
     "SELECT id FROM models ORDER BY descriptor <-> {0} LIMIT 10",
@@ -64,6 +64,27 @@ def test_a_lateral_join_does_the_work_once_for_each_outer_row(db, work, models):
     )
     assert nearest == [0, 1, 2, 3, 4]
     assert (work["sending"], work["computing"]) == (5, 5)
+
+
+def test_a_plain_join_does_the_work_once_for_each_upload(db, work, models):
+    for model in models[4:33]:
+        db.execute("INSERT INTO uploads VALUES (%b)", (model.path.read_bytes(),))
+    db.execute("SET join_collapse_limit = 1")
+    close = """SELECT count(*) FROM models LEFT JOIN uploads
+               ON descriptor <-> shape_adaptive(shape_extract(mesh, 'dsr'), 'models') < 1e-9
+               WHERE id < 50"""
+    assert value(db, close) == 50
+    assert (work["sending"], work["computing"]) == (30, 30)
+
+
+def test_a_mesh_too_large_to_keep_is_still_extracted_once(db, work, solid):
+    db.execute("SET enable_indexscan = off; SET plan_cache_mode = force_generic_plan")
+    db.execute(
+        SEARCHES[1].format(ADAPT.replace("$1", "%(m)b")),
+        {"m": solid + b"\n" * 40_000_000},
+        prepare=True,
+    )
+    assert (work["sending"], work["computing"]) == (1, 1)
 
 
 def test_expanding_a_record_reads_the_mesh_once(db, work):

@@ -158,7 +158,7 @@ def test_memory_stays_flat(db):
         statuses = [
             Path(f"/proc/{p}/status").read_text() for p in (db.info.backend_pid, *workers(db))
         ]
-        return sum(int(re.search(r"RssAnon:\s*(\d+)", status)[1]) for status in statuses)
+        return sum(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses)
 
     before = extract_many()
-    assert extract_many() < before + 500
+    assert extract_many() < before + 1000

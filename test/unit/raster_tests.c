@@ -9,6 +9,8 @@
 /* A ray that grazes an edge may fall either way. */
 #define GRAZING_RAYS 2
 
+#define DEPTH_SIDE 128
+
 /* The greatest t at which from + t * along is on a triangle, or 0. */
 static double farthest_hit(const Soup *soup, Vec3 from, Vec3 along)
 {
@@ -30,7 +32,7 @@ static double farthest_hit(const Soup *soup, Vec3 from, Vec3 along)
 
 static void depth_images_match_ray_casting(void **state)
 {
-    static DepthImages images;
+    DepthImages images = depth_images_create(DEPTH_SIDE);
     Random random = {7};
 
     for (int axis = 0; axis < 3; axis++) {
@@ -40,7 +42,10 @@ static void depth_images_match_ray_casting(void **state)
 
         for (int i = 0; i < 3; i++)
             side = fmax(side, soup.high[i] - soup.low[i]);
-        SIMD(depth_render)(&soup, axis, &images);
+
+        Camera camera = camera_along_axis(&soup, axis);
+
+        SIMD(depth_render)(&soup, &camera, &images);
         for (int i = 0; i < 2 * DEPTH_SIDE * DEPTH_SIDE; i++) {
             int column = i % DEPTH_SIDE, row = i / DEPTH_SIDE % DEPTH_SIDE;
             int end = i / (DEPTH_SIDE * DEPTH_SIDE);
@@ -57,11 +62,12 @@ static void depth_images_match_ray_casting(void **state)
                 farthest_hit(&soup, V(from[0], from[1], from[2]), V(along[0], along[1], along[2]));
 
             covered += height > 0;
-            wrong += fabs(images.from[end][row][column] - height) > 1e-4;
+            wrong += fabs(images.from[end][row * DEPTH_SIDE + column] - height) > 1e-4;
         }
         assert_true(covered > 1000 && wrong <= GRAZING_RAYS);
         soup_free(&soup);
     }
+    depth_images_free(&images);
 }
 
 static void radial_extents_match_ray_casting(void **state)
@@ -121,7 +127,7 @@ static void outlines_match_every_edge_tried(void **state)
 
 static void a_closed_surface_has_no_cracks(void **state)
 {
-    static DepthImages images;
+    DepthImages images = depth_images_create(DEPTH_SIDE);
     static RadialRays rays;
     static float reach[RADIAL_SIDE][RADIAL_SIDE];
 
@@ -140,9 +146,13 @@ static void a_closed_surface_has_no_cracks(void **state)
     SIMD(radial_trace)(&soup, &rays, reach);
     for (int i = 0; i < RADIAL_SIDE * RADIAL_SIDE; i++)
         assert_true(reach[i / RADIAL_SIDE][i % RADIAL_SIDE] > 0.99 * soup.high[0]);
-    SIMD(depth_render)(&soup, 2, &images);
+
+    Camera camera = camera_along_axis(&soup, 2);
+
+    SIMD(depth_render)(&soup, &camera, &images);
     for (int i = 0; i < DEPTH_SIDE * DEPTH_SIDE; i++)
-        assert_true(images.from[0][i / DEPTH_SIDE][i % DEPTH_SIDE] > 0.99);
+        assert_true(images.from[0][i] > 0.99);
+    depth_images_free(&images);
     soup_free(&soup);
     mesh_free(&m.mesh);
 }
