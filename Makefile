@@ -15,17 +15,17 @@ objects = $(patsubst %.c,build/%.o,$(filter-out %.simd.c,$(1))) \
           $(foreach set,$(SIMD_BUILDS),$(patsubst %.simd.c,build/%.$(set).o,$(filter %.simd.c,$(1))))
 layers = $(call objects,$(sort $(wildcard $(patsubst %,src/%/*.c,$(1)))))
 
-SHARED_OBJECTS := $(call objects,src/base/failure.c src/base/simd.c) $(call layers,value)
-MESH_OBJECTS := $(SHARED_OBJECTS) build/src/base/memory.o $(call layers,mesh geometry descriptor)
-GENERATOR_OBJECTS := $(call objects,$(filter-out %/shapegen.c,$(wildcard contrib/generator/*.c)))
+SHARED_OBJECTS := $(call objects,src/base/failure.c src/base/simd.c src/base/sort.c) $(call layers,value)
+MESH_OBJECTS := $(SHARED_OBJECTS) build/src/base/memory.o $(call layers,mesh geometry descriptor scan bovw)
+GENERATOR_OBJECTS := $(call objects,$(filter-out %/shapegen.c %/derive.c,$(wildcard contrib/generator/*.c)))
 MESH_LIBRARIES = -lassimp -lfftw3f -lopenblas -lm
 
-OBJS = $(SHARED_OBJECTS) $(call layers,distance pg index)
+OBJS = $(SHARED_OBJECTS) $(call layers,distance pg index index/*)
 SHLIB_LINK = -lm -Wl,-Bsymbolic
 WORKER = build/pg_shapesearch_worker
 
 # Without contraction, every instruction set rounds alike.
-PG_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -Wno-declaration-after-statement
+PG_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -Wno-declaration-after-statement -Wno-psabi
 PG_CPPFLAGS = -Isrc -Icontrib/generator
 override with_llvm = no
 
@@ -45,21 +45,23 @@ endef
 link = $(CC) $(CFLAGS) $^ $(LDFLAGS) $(1) -o $@
 
 build/%.o: %.c Makefile
-	$(call compile)
+	$(call compile,-O3)
 build/%.portable.o: %.simd.c Makefile
 	$(call compile,-O3)
 build/%.avx2.o: %.simd.c Makefile
 	$(call compile,-O3 -DBUILD_AVX2 -mavx2)
 build/%.avx512.o: %.simd.c Makefile
 	$(call compile,-O3 -DBUILD_AVX512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
--include $(wildcard build/*/*/*.d)
+build/src/pg/bovw_datum.o: src/value/default.codebook
+-include $(wildcard build/*/*/*.d build/*/*/*/*.d)
 
 $(WORKER): $(call layers,worker) $(MESH_OBJECTS)
 	$(call link,$(MESH_LIBRARIES) -lseccomp)
-build/shapegen: build/contrib/generator/shapegen.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
+TOOLS = build/shapegen build/derive
+$(TOOLS): build/%: build/contrib/generator/%.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
 	$(call link,$(MESH_LIBRARIES))
-build/deform: build/test/bench/deform.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
-	$(call link,$(MESH_LIBRARIES))
+build/peers.so: build/test/bench/peers.o $(MESH_OBJECTS)
+	$(call link,-shared $(MESH_LIBRARIES) -lOSMesa)
 build/unit_tests: $(call objects,$(wildcard test/unit/*.c) src/worker/confine.c) \
                   $(call layers,distance) $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
 	$(call link,$(MESH_LIBRARIES) -lseccomp -lcmocka)
@@ -82,20 +84,23 @@ WITH_SERVER = PYTHONPATH=contrib/demo contrib/sandbox/with-server
 define prepare
 @contrib/sandbox/install-packages $(1)
 @echo Building...
-@$(MAKE) -s -j"$$(nproc)" all $(2)
+@$(MAKE) -s -j"$$(nproc)" all $(TOOLS) $(2)
 endef
 
 demo:
-	$(call prepare,demo,build/shapegen)
+	$(call prepare,demo)
 	@$(WITH_SERVER) $(PYTHON) contrib/demo/demo.py $${DIR:+"$$DIR"}
 test:
-	$(call prepare,test,build/shapegen build/unit_tests)
+	$(call prepare,test,build/unit_tests)
 	@$(WITH_SERVER) test/run
 bench:
-	$(call prepare,test,build/shapegen build/deform)
+	$(call prepare,bench,build/peers.so)
 	@$(WITH_SERVER) $(PYTHON) test/bench/bench.py $${DIR:+"$$DIR"} $(BENCH_OPTIONS)
 calibration:
-	$(call prepare,test,build/shapegen)
+	$(call prepare,test)
 	@$(WITH_SERVER) $(PYTHON) contrib/calibrate/calibrate.py src/distance/calibration.c
+codebook:
+	$(call prepare,demo)
+	@$(WITH_SERVER) $(PYTHON) contrib/calibrate/codebook.py src/value/default.codebook
 
-.PHONY: install-worker uninstall-worker demo test bench calibration
+.PHONY: codebook install-worker uninstall-worker demo test bench calibration

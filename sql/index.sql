@@ -2,7 +2,8 @@
 \i sql/include/box.sql
 \set ECHO all
 
-SELECT amvalidate(oid) FROM pg_opclass WHERE opcname = 'shape_descriptor_ops';
+SELECT opcname, amvalidate(oid) FROM pg_opclass
+WHERE opcmethod = (SELECT oid FROM pg_am WHERE amname = 'shape') ORDER BY 1;
 
 CREATE TEMP TABLE points (id int, d shape_descriptor);
 CREATE INDEX points_shape ON points USING shape (d);
@@ -49,12 +50,21 @@ CREATE INDEX points_shape ON points USING shape (d);
 COMMIT;
 SELECT id FROM points ORDER BY d <-> shape_extract(pg_temp.box(9, 2, 1), 'dsr') LIMIT 1;
 
+-- Deleted rows do not fix the recipe.
+BEGIN;
+DROP INDEX points_shape;
+DELETE FROM points;
+CREATE INDEX points_shape ON points USING shape (d);
+INSERT INTO points VALUES (1, pg_temp.point(1, 1));
+COMMIT;
+
 CREATE INDEX ON points USING shape (d) WITH (lists = 10);
 CREATE INDEX ON points USING shape (d, d);
 
 -- The index imitates two operators, and no others.
 BEGIN;
 CREATE OPERATOR CLASS wrong_ops FOR TYPE shape_descriptor USING shape AS
-    OPERATOR 1 <-> (shape_descriptor, shape_query) FOR ORDER BY float_ops;
+    OPERATOR 1 <-> (shape_descriptor, shape_query) FOR ORDER BY float_ops,
+    FUNCTION 1 shape_descriptor_methods(internal);
 SELECT amvalidate(oid) FROM pg_opclass WHERE opcname = 'wrong_ops';
 ROLLBACK;

@@ -3,7 +3,7 @@
 import csv
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +41,17 @@ def generated(count: int, seed: int) -> Iterator[Path]:
         yield Path(folder)
 
 
+def derived(mode: str, models: Iterable[Model]) -> Iterator[bytes]:
+    """For each model, a "deform"ed copy, a simulated "scan", or a "turned-scan", as PLY."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen([BUILD / "derive", mode], stdin=pipe, stdout=pipe) as tool:
+        assert tool.stdin and tool.stdout
+        for model in models:
+            tool.stdin.write(bytes(model.path) + b"\n")
+            tool.stdin.flush()
+            yield tool.stdout.read(int(tool.stdout.readline()))
+
+
 def printable(path: Path) -> str:
     text = os.fsencode(path).decode(errors="replace")
     return "".join(c if c.isprintable() else "?" for c in text)
@@ -65,6 +76,16 @@ def list_models(folder: Path) -> list[Model]:
         for path in paths
         if not any(part.startswith(".") for part in path.parts)
     ]
+
+
+def add_views(connection: Connection, table: str, models: list[Model]) -> None:
+    """Adds an indexed column of histograms to a table that load() has filled."""
+    name = sql.Identifier(table)
+    connection.execute(sql.SQL("ALTER TABLE {} ADD views bovw_histogram").format(name))
+    update = sql.SQL("UPDATE {} SET views = bovw_extract(%b) WHERE id = %s").format(name)
+    for number, model in enumerate(models):
+        connection.execute(update, (model.path.read_bytes(), number))
+    connection.execute(sql.SQL("CREATE INDEX ON {0} USING shape (views); ANALYZE {0}").format(name))
 
 
 def load(

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from collection import Connection, Model, connect, generated, list_models, load
+from collection import Connection, Model, add_views, connect, derived, generated, list_models, load
 
-SHAPES = 1000
+SHAPES = 400
 
 
 def show(connection: Connection, title: str, query: str, *parameters: Any) -> None:
@@ -63,6 +63,17 @@ def main() -> None:
 
         query = next((model for model in models if model.label == "chair"), models[0])
         search(connection, query, any(model.label for model in models))
+
+        print("\nRendering 42 views of each model, for scan search...")
+        add_views(connection, "models", models)
+        (scan,) = derived("turned-scan", [query])
+        show(
+            connection,
+            f"Which model does this point cloud show? It is one side of {query.name}:",
+            """SELECT name, label, views <~> bovw_scan(%b) AS divergence
+    FROM models ORDER BY divergence LIMIT 10""",
+            scan,
+        )
 
 
 if __name__ == "__main__":

@@ -17,6 +17,13 @@ int pick(Modeller *m, int low, int high)
     return low + random_below(&m->random, high - low + 1);
 }
 
+Vec3 any_direction(Modeller *m)
+{
+    double z = vary(m, -1, 1), angle = vary(m, 0, 2 * M_PI);
+
+    return V(sqrt(1 - z * z) * cos(angle), sqrt(1 - z * z) * sin(angle), z);
+}
+
 Mark mark(const Modeller *m)
 {
     return (Mark){m->mesh.vertex_count, m->mesh.triangle_count};
@@ -192,12 +199,8 @@ void turn(Modeller *m, Mark from, Vec3 axis, double angle)
     double cosine = cos(angle), sine = sin(angle);
 
     axis = vec3_unit(axis);
-    for (size_t i = from.vertex; i < m->mesh.vertex_count; i++) {
-        Vec3 v = m->mesh.vertices[i], along = vec3_scale(axis, vec3_dot(axis, v));
-
-        m->mesh.vertices[i] = vec3_add(along, vec3_add(vec3_scale(vec3_sub(v, along), cosine),
-                                                       vec3_scale(vec3_cross(axis, v), sine)));
-    }
+    for (size_t i = from.vertex; i < m->mesh.vertex_count; i++)
+        m->mesh.vertices[i] = vec3_turn(m->mesh.vertices[i], axis, cosine, sine);
 }
 
 /* Copies what lies between two marks, and returns the mark of the copy. */

@@ -29,6 +29,7 @@ typedef struct Point2 {
  */
 double vary(Modeller *m, double low, double high);
 int pick(Modeller *m, int low, int high);
+Vec3 any_direction(Modeller *m);
 
 void add_box(Modeller *m, Vec3 centre, Vec3 half_size);
 

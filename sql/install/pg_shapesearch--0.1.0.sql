@@ -124,6 +124,159 @@ COMMENT ON FUNCTION shape_explain(shape_descriptor, shape_descriptor) IS
 COMMENT ON FUNCTION shape_explain(shape_descriptor, shape_query) IS
     'what each component adds to a weighted distance';
 
+-- Scan search
+
+CREATE TYPE bovw_histogram;
+
+CREATE FUNCTION bovw_histogram_in(cstring) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION bovw_histogram_out(bovw_histogram) RETURNS cstring
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION bovw_histogram_recv(internal) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION bovw_histogram_send(bovw_histogram) RETURNS bytea
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE TYPE bovw_histogram (
+    INPUT = bovw_histogram_in, OUTPUT = bovw_histogram_out,
+    RECEIVE = bovw_histogram_recv, SEND = bovw_histogram_send,
+    STORAGE = external
+);
+COMMENT ON TYPE bovw_histogram IS 'how often each visual word occurs in each view of a model';
+
+CREATE TYPE bovw_codebook;
+
+CREATE FUNCTION bovw_codebook_in(cstring) RETURNS bovw_codebook
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION bovw_codebook_out(bovw_codebook) RETURNS cstring
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION bovw_codebook_recv(internal) RETURNS bovw_codebook
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION bovw_codebook_send(bovw_codebook) RETURNS bytea
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE TYPE bovw_codebook (
+    INPUT = bovw_codebook_in, OUTPUT = bovw_codebook_out,
+    RECEIVE = bovw_codebook_recv, SEND = bovw_codebook_send,
+    STORAGE = external
+);
+COMMENT ON TYPE bovw_codebook IS 'the settings and the vocabulary that histograms are made with';
+
+CREATE FUNCTION bovw_extract(mesh bytea) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 400000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION bovw_extract(bytea) IS
+    'the views of a mesh file, by the built-in codebook';
+
+CREATE FUNCTION bovw_extract(mesh bytea, codebook bovw_codebook) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 400000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION bovw_extract(bytea, bovw_codebook) IS
+    'the views of a mesh file';
+
+CREATE FUNCTION bovw_scan(scan bytea) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 200000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION bovw_scan(bytea) IS
+    'the view that a range scan shows, by the built-in codebook';
+
+CREATE FUNCTION bovw_scan(scan bytea, codebook bovw_codebook) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 200000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION bovw_scan(bytea, bovw_codebook) IS
+    'the view that a range scan shows';
+
+CREATE FUNCTION bovw_scan(scan bytea, x float8, y float8, z float8) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 200000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION bovw_scan(bytea, float8, float8, float8) IS
+    'the view of a range scan whose scanner is towards x, y, z, by the built-in codebook';
+
+CREATE FUNCTION bovw_scan(scan bytea, codebook bovw_codebook, x float8, y float8, z float8)
+    RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 200000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION bovw_scan(bytea, bovw_codebook, float8, float8, float8) IS
+    'the view of a range scan whose scanner is towards x, y, z';
+
+CREATE FUNCTION bovw_divergence(bovw_histogram, bovw_histogram) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
+CREATE OPERATOR <~> (LEFTARG = bovw_histogram, RIGHTARG = bovw_histogram,
+                     FUNCTION = bovw_divergence, COMMUTATOR = <~>);
+COMMENT ON OPERATOR <~> (bovw_histogram, bovw_histogram) IS
+    'the least symmetric Kullback-Leibler divergence between two views';
+
+CREATE FUNCTION bovw_match(histogram bovw_histogram, query bovw_histogram, OUT view int,
+                           OUT direction float8[], OUT query_view int, OUT distance float8)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
+COMMENT ON FUNCTION bovw_match IS
+    'the pair of views that gives <~>';
+
+CREATE FUNCTION bovw_hellinger(bovw_histogram, bovw_histogram) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 3000;
+COMMENT ON FUNCTION bovw_hellinger IS
+    'the Hellinger distance between the merged views, which is a metric';
+
+CREATE FUNCTION bovw_merge(histogram bovw_histogram) RETURNS bovw_histogram
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 3000;
+COMMENT ON FUNCTION bovw_merge IS
+    'all views added into one';
+
+CREATE FUNCTION bovw_views(bovw_histogram)
+    RETURNS TABLE (view int, direction float8[], histogram bovw_histogram)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000 ROWS 42;
+COMMENT ON FUNCTION bovw_views IS
+    'each view as a histogram of its own';
+
+CREATE FUNCTION bovw_words(histogram bovw_histogram) RETURNS TABLE (view int, word int, count int)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000 ROWS 30000;
+COMMENT ON FUNCTION bovw_words IS
+    'the count of each word in each view';
+
+CREATE FUNCTION bovw_default_codebook() RETURNS bovw_codebook
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bovw_default_codebook IS
+    'the built-in codebook';
+
+CREATE FUNCTION bovw_codebook_info(codebook bovw_codebook, OUT identity text, OUT words int,
+                                   OUT views int, OUT sampling text, OUT samples int,
+                                   OUT scale_weight real)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bovw_codebook_info IS
+    'the settings of a codebook';
+
+CREATE FUNCTION bovw_train_final(internal) RETURNS bovw_codebook
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION bovw_train_step(internal, bytea) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+CREATE AGGREGATE bovw_train(mesh bytea)
+    (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
+COMMENT ON AGGREGATE bovw_train(bytea) IS
+    'learns a codebook with the default settings';
+
+CREATE FUNCTION bovw_train_step(internal, bytea, int) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+CREATE AGGREGATE bovw_train(mesh bytea, words int)
+    (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
+COMMENT ON AGGREGATE bovw_train(bytea, int) IS
+    'learns a codebook of so many words';
+
+CREATE FUNCTION bovw_train_step(internal, bytea, int, int) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+CREATE AGGREGATE bovw_train(mesh bytea, words int, views int)
+    (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
+COMMENT ON AGGREGATE bovw_train(bytea, int, int) IS
+    'learns a codebook of so many words and views';
+
+CREATE FUNCTION bovw_train_step(internal, bytea, int, int, text, int, float8) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+CREATE AGGREGATE bovw_train(mesh bytea, words int, views int, sampling text, samples int,
+                            scale_weight float8)
+    (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
+COMMENT ON AGGREGATE bovw_train(bytea, int, int, text, int, float8) IS
+    'learns a codebook with the given settings';
+
 -- The index
 
 CREATE FUNCTION shape_handler(internal) RETURNS index_am_handler
@@ -131,7 +284,17 @@ CREATE FUNCTION shape_handler(internal) RETURNS index_am_handler
 CREATE ACCESS METHOD shape TYPE INDEX HANDLER shape_handler;
 COMMENT ON ACCESS METHOD shape IS 'exact nearest-neighbour index for 3D shapes';
 
+CREATE FUNCTION shape_descriptor_methods(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C;
 CREATE OPERATOR CLASS shape_descriptor_ops DEFAULT FOR TYPE shape_descriptor USING shape AS
     OPERATOR 1 <-> (shape_descriptor, shape_descriptor) FOR ORDER BY float_ops,
-    OPERATOR 2 <-> (shape_descriptor, shape_query) FOR ORDER BY float_ops;
+    OPERATOR 2 <-> (shape_descriptor, shape_query) FOR ORDER BY float_ops,
+    FUNCTION 1 shape_descriptor_methods(internal);
 COMMENT ON OPERATOR CLASS shape_descriptor_ops USING shape IS 'orders descriptors by <->';
+
+CREATE FUNCTION bovw_histogram_methods(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE OPERATOR CLASS bovw_histogram_ops DEFAULT FOR TYPE bovw_histogram USING shape AS
+    OPERATOR 1 <~> (bovw_histogram, bovw_histogram) FOR ORDER BY float_ops,
+    FUNCTION 1 bovw_histogram_methods(internal);
+COMMENT ON OPERATOR CLASS bovw_histogram_ops USING shape IS 'orders histograms by <~>';

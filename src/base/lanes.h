@@ -125,6 +125,34 @@ INLINE Floats root(Floats value)
 #endif
 }
 
+INLINE Floats load_bytes(const uint8_t *from)
+{
+#if defined(BUILD_AVX512)
+    return to_floats((Ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)));
+#elif defined(BUILD_AVX2)
+    return to_floats((Ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)from)));
+#else
+    return (Floats){from[0], from[1], from[2], from[3]};
+#endif
+}
+
+/* Rounds towards zero. The values must fit. */
+INLINE void store_bytes(uint8_t *to, Floats value)
+{
+    Ints whole = __builtin_convertvector(value, Ints);
+
+#ifdef BUILD_AVX2
+    __m128i shorts = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)whole),
+                                     _mm256_extracti128_si256((__m256i)whole, 1));
+
+    _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(shorts, shorts));
+#else
+    typedef uint8_t Narrow __attribute__((vector_size(LANES), aligned(1), may_alias));
+
+    *(Narrow *)to = __builtin_convertvector(whole, Narrow);
+#endif
+}
+
 INLINE Ints round_down(Floats value)
 {
     Ints truncated = __builtin_convertvector(value, Ints);

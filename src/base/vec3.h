@@ -42,6 +42,21 @@ static inline Vec3 vec3_unit(Vec3 a)
     return vec3_scale(a, 1 / vec3_length(a));
 }
 
+/* Some unit vector at right angles to a. */
+static inline Vec3 vec3_across(Vec3 a)
+{
+    return vec3_unit(fabs(a.x) > fabs(a.z) ? (Vec3){-a.y, a.x, 0} : (Vec3){0, a.z, -a.y});
+}
+
+/* Turns a round a unit axis. */
+static inline Vec3 vec3_turn(Vec3 a, Vec3 axis, double cosine, double sine)
+{
+    Vec3 along = vec3_scale(axis, vec3_dot(axis, a));
+
+    return vec3_add(along, vec3_add(vec3_scale(vec3_sub(a, along), cosine),
+                                    vec3_scale(vec3_cross(axis, a), sine)));
+}
+
 /* The triangle's normal, whose length is twice its area. */
 static inline Vec3 vec3_normal(Vec3 a, Vec3 b, Vec3 c)
 {

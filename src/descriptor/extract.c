@@ -49,21 +49,20 @@ static void describe_parts(const Soup *whole, const Layout *layout, Descriptor *
 static bool pose_whole(const Mesh *mesh, Soup *soup, Descriptor *descriptor, Failure *failure)
 {
     Measures *measures = &descriptor->measures;
-    SoupFrame frame;
     Pose pose;
 
-    if (!soup_from_mesh(soup, mesh, &frame) || !pose_normalise(soup, 0, &pose))
-        return fail(failure, FAILURE_MALFORMED, "The mesh has no area.");
+    if (!pose_mesh(mesh, soup, &pose, failure))
+        return false;
 
     descriptor->mirrored = pose.mirrored;
-    measures->radius = (float)(pose.radius * frame.unit);
+    measures->radius = (float)pose.radius;
     measures->area = (float)(pose.area / (pose.radius * pose.radius));
     for (int axis = 0; axis < 3; axis++)
         measures->extents[axis] = soup->high[axis] - soup->low[axis];
     if (!isnormal(measures->radius))
         return fail(failure, FAILURE_TOO_LARGE,
                     "The model's radius is %g, which is outside the range of type real.",
-                    pose.radius * frame.unit);
+                    pose.radius);
     return true;
 }
 
@@ -74,7 +73,7 @@ bool descriptor_extract(const Mesh *mesh, const Recipe *recipe, Descriptor *desc
     Layout layout;
 
     memset(descriptor, 0, value_size(recipe, VALUE_DESCRIPTOR));
-    descriptor->version = DESCRIPTOR_VERSION;
+    descriptor->version = FORMAT_VERSION;
     descriptor->recipe = *recipe;
     recipe_layout(recipe, &layout);
 

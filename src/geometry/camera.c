@@ -33,3 +33,44 @@ Camera camera_along_axis(const Soup *soup, int axis)
     }
     return camera;
 }
+
+Camera camera_towards(Vec3 viewer)
+{
+    Vec3 z = vec3_unit(viewer), x = vec3_across(z);
+    Vec3 axes[] = {x, vec3_cross(z, x), z};
+    Camera camera = {0};
+
+    for (int i = 0; i < 3; i++) {
+        camera.rows[i][0] = (float)axes[i].x;
+        camera.rows[i][1] = (float)axes[i].y;
+        camera.rows[i][2] = (float)axes[i].z;
+    }
+    return camera;
+}
+
+void camera_frame(Camera *camera, const float low[3], const float high[3])
+{
+    const float room = 1.06F;
+    float width = MAX_OF(high[0] - low[0], high[1] - low[1]);
+
+    width = MAX_OF(width, (high[2] - low[2]) / VIEW_DEPTH);
+    width = room * MAX_OF(width, 1e-6F);
+    for (int i = 0; i < 3; i++) {
+        float span = i == 2 ? VIEW_DEPTH * width : width;
+
+        for (int j = 0; j < 3; j++) {
+            camera->origin[j] += camera->rows[i][j] * (low[i] + high[i] - span) / 2;
+            camera->rows[i][j] /= span;
+        }
+    }
+}
+
+Camera view_camera(const Soup *soup, Vec3 viewer)
+{
+    Camera camera = camera_towards(viewer);
+    float low[3], high[3];
+
+    SIMD(camera_bounds)(soup, &camera, low, high);
+    camera_frame(&camera, low, high);
+    return camera;
+}

@@ -26,6 +26,28 @@ void depth_images_free(DepthImages *images);
 /* Looks along an axis at the cube round the bounding box, with the next two axes as x and y. */
 Camera camera_along_axis(const Soup *soup, int axis);
 
+/* A framed camera spans this many of its widths in depth. */
+#define VIEW_DEPTH 4
+
+/* Only turns, so that z points to the viewer. */
+Camera camera_towards(Vec3 viewer);
+
+/* Zooms such a camera to a box in its own coordinates, with a little room round it. */
+void camera_frame(Camera *camera, const float low[3], const float high[3]);
+
+/* Both of the above, for a soup. */
+Camera view_camera(const Soup *soup, Vec3 viewer);
+
+static inline Vec3 camera_map(const Camera *camera, Vec3 p)
+{
+    const float(*r)[3] = camera->rows;
+
+    p = vec3_sub(p, (Vec3){camera->origin[0], camera->origin[1], camera->origin[2]});
+    return (Vec3){vec3_dot(p, (Vec3){r[0][0], r[0][1], r[0][2]}),
+                  vec3_dot(p, (Vec3){r[1][0], r[1][1], r[1][2]}),
+                  vec3_dot(p, (Vec3){r[2][0], r[2][1], r[2][2]})};
+}
+
 SIMD_KERNEL(void, depth_render, (const Soup *soup, const Camera *camera, DepthImages *images));
 
 /* The bounding box of the soup as the camera maps it. */

@@ -1,32 +1,24 @@
 #include "geometry/pose.h"
 
+#include "geometry/eigen.h"
 #include "geometry/moments.h"
-
-/* LAPACK's symmetric eigensolver. OpenBLAS has it, but ships no header for it. */
-void dsyev_(const char *job, const char *triangle, const int *order, double *matrix,
-            const int *stride, double *eigenvalues, double *work, const int *work_size, int *status,
-            size_t job_length, size_t triangle_length);
 
 static bool find_axes(const Moments *moments, Pose *pose)
 {
-    const int order = 3, work_size = 32;
-    double matrix[3][3], variances[3], work[32];
-    int status;
+    double matrix[3][3];
 
     for (int i = 0; i < 3; i++)
         for (int j = 0; j < 3; j++)
             matrix[i][j] = moments->second[i][j] / moments->area;
     pose->radius = sqrt(matrix[0][0] + matrix[1][1] + matrix[2][2]);
-    if (!isnormal((float)pose->radius))
+    if (!isnormal((float)pose->radius) || !eigenvectors(matrix[0], 3))
         return false;
-
-    dsyev_("V", "L", &order, &matrix[0][0], &order, variances, work, &work_size, &status, 1, 1);
     for (int axis = 0; axis < 3; axis++) {
         const double *vector = matrix[2 - axis];
 
         pose->axes[axis] = (Vec3){vector[0], vector[1], vector[2]};
     }
-    return status == 0;
+    return true;
 }
 
 static void make_rows(const Pose *pose, float rows[3][3])
@@ -66,5 +58,17 @@ bool pose_normalise(Soup *soup, double least_area, Pose *pose)
 
     make_rows(pose, rows);
     SIMD(soup_transform)(soup, centre, rows);
+    return true;
+}
+
+bool pose_mesh(const Mesh *mesh, Soup *soup, Pose *pose, Failure *failure)
+{
+    SoupFrame frame;
+
+    if (!soup_from_mesh(soup, mesh, &frame) || !pose_normalise(soup, 0, pose))
+        return fail(failure, FAILURE_MALFORMED, "The mesh has no area.");
+    pose->centre = vec3_add(frame.origin, vec3_scale(pose->centre, frame.unit));
+    pose->radius *= frame.unit;
+    pose->area *= frame.unit * frame.unit;
     return true;
 }

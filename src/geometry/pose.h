@@ -17,3 +17,6 @@ typedef struct Pose {
  * false, and changes nothing, unless it has more than `least_area`.
  */
 bool pose_normalise(Soup *soup, double least_area, Pose *pose);
+
+/* Fills the soup with the posed mesh, and gives the pose in the file's coordinates. */
+bool pose_mesh(const Mesh *mesh, Soup *soup, Pose *pose, Failure *failure);

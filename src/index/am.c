@@ -20,11 +20,11 @@ Datum shape_handler(PG_FUNCTION_ARGS)
 {
     IndexAmRoutine *am = makeNode(IndexAmRoutine);
 
-    am->amstrategies = STRATEGY_COUNT;
+    am->amstrategies = MAX_STRATEGIES;
+    am->amsupport = METHODS_PROCEDURE;
     am->amcanorderbyop = true;
     am->amoptionalkey = true;
-    am->amparallelvacuumoptions =
-        VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_COND_CLEANUP;
+    am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_CLEANUP;
 
     am->ambuild = shape_build;
     am->ambuildempty = shape_build_empty;

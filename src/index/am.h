@@ -5,15 +5,7 @@
 #include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
 
-#include "index/storage.h"
-#include "value/descriptor.h"
-
-/* The ordering operators, by the type of their right operand. */
-enum {
-    STRATEGY_DESCRIPTOR = 1,
-    STRATEGY_QUERY,
-    STRATEGY_COUNT = STRATEGY_QUERY
-};
+#include "index/methods.h"
 
 /* build.c */
 IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info);
@@ -24,11 +16,10 @@ char *shape_build_phase_name(int64 phase);
 bool shape_insert(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation heap,
                   IndexUniqueCheck check_unique, bool unchanged, IndexInfo *info);
 
-/* Whether the index is still without a recipe, or has this one. */
-bool index_accepts(const Meta *meta, const Recipe *recipe);
+void index_add_null(Writer *writer, ItemPointer tid);
 
-/* The descriptor may be NULL. Raises an error unless the index accepts its recipe. */
-void index_add_row(Writer *writer, ItemPointer tid, const Descriptor *descriptor);
+/* The value must be detoasted. Raises an error unless it has the index's identity. */
+void index_add_value(Writer *writer, ItemPointer tid, Datum value);
 
 /* scan.c */
 IndexScanDesc shape_begin_scan(Relation index, int key_count, int order_count);

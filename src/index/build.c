@@ -1,15 +1,15 @@
-/* A build adds rows as inserts do, in constant memory, and logs the finished pages. */
+/* A build adds rows as inserts do, and logs the finished pages. */
 #include "postgres.h"
 
 #include "access/tableam.h"
 #include "access/xloginsert.h"
+#include "catalog/index.h"
 #include "catalog/storage.h"
 #include "commands/progress.h"
 #include "utils/backend_progress.h"
 #include "utils/memutils.h"
 
 #include "index/am.h"
-#include "pg/datum.h"
 
 enum {
     PHASE_LOADING = PROGRESS_CREATEIDX_SUBPHASE_INITIALIZE + 1,
@@ -21,27 +21,37 @@ typedef struct Build {
     IndexInfo *info;
     MemoryContext row_context;
     double rows;
-    Recipe live_recipe; /* of the first live row; of no kinds until then */
-    bool must_restart;
+    Identity live_identity; /* of the first live row; unset until then */
+    bool is_second_try;
 } Build;
 
 /*
- * After an UPDATE that changes the recipe, the heap still has old versions that some snapshot may
- * see. The live rows decide the recipe. Old versions of another are left out, and ii_BrokenHotChain
- * then keeps those snapshots from using the index.
+ * After an UPDATE that changes the recipe or the codebook, the heap still has old versions that
+ * some snapshot may see. The live rows decide the identity. Old versions of another are left out,
+ * and ii_BrokenHotChain then keeps those snapshots from using the index. If old versions come first
+ * and turn out to be wrong, the build starts again.
  */
-static bool belongs(Build *build, const Recipe *recipe, bool is_alive)
+static bool has_wrong_identity(const Build *build)
 {
-    const Meta *meta = &build->writer.meta;
-    bool is_decided = build->live_recipe.kind_count > 0;
+    const Identity *held = &build->writer.meta.identity;
 
-    if (is_alive && !is_decided) {
-        build->live_recipe = *recipe;
-        build->must_restart = !index_accepts(meta, recipe);
-    }
-    if (is_alive ||
-        (is_decided ? recipe_equal(recipe, &build->live_recipe) : index_accepts(meta, recipe)))
-        return !build->must_restart;
+    return identity_is_set(held) && !identities_equal(held, &build->live_identity);
+}
+
+static bool belongs(Build *build, Identity identity, bool is_alive)
+{
+    const Identity *held = &build->writer.meta.identity;
+
+    if (is_alive && !identity_is_set(&build->live_identity))
+        build->live_identity = identity;
+
+    bool is_decided = build->is_second_try || identity_is_set(&build->live_identity);
+
+    if (is_decided && has_wrong_identity(build))
+        return false;
+    if (is_alive || (is_decided ? identities_equal(&identity, &build->live_identity)
+                                : !identity_is_set(held) || identities_equal(&identity, held)))
+        return true;
     build->info->ii_BrokenHotChain = true;
     return false;
 }
@@ -50,17 +60,16 @@ static void add_row(Relation index, ItemPointer tid, Datum *values, bool *nulls,
                     void *state)
 {
     Build *build = state;
-
-    if (build->must_restart)
-        return;
-
     MemoryContext caller = MemoryContextSwitchTo(build->row_context);
-    const Descriptor *descriptor = nulls[0] ? NULL : value_from_datum(values[0], VALUE_DESCRIPTOR);
+    Datum value = nulls[0] ? 0 : PointerGetDatum(PG_DETOAST_DATUM(values[0]));
 
-    if (descriptor == NULL || belongs(build, &descriptor->recipe, is_alive)) {
-        index_add_row(&build->writer, tid, descriptor);
-        pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, (int64)++build->rows);
-    }
+    if (nulls[0])
+        index_add_null(&build->writer, tid);
+    else if (belongs(build, index_methods(index)->identify(value), is_alive))
+        index_add_value(&build->writer, tid, value);
+    else
+        build->rows--;
+    pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, (int64)++build->rows);
     MemoryContextSwitchTo(caller);
     MemoryContextReset(build->row_context);
 }
@@ -69,13 +78,14 @@ static void add_row(Relation index, ItemPointer tid, Datum *values, bool *nulls,
 static double load_rows(Build *build, Relation heap, Relation index)
 {
     build->rows = 0;
-    build->must_restart = false;
     meta_create(index, MAIN_FORKNUM);
     writer_open(&build->writer, index, true);
 
     double heap_rows =
         table_index_build_scan(heap, index, build->info, true, true, add_row, build, NULL);
 
+    if (index_methods(index)->finish_build)
+        index_methods(index)->finish_build(&build->writer);
     writer_close(&build->writer);
     return heap_rows;
 }
@@ -92,7 +102,12 @@ IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info)
 
     pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_LOADING);
     result->heap_tuples = load_rows(&build, heap, index);
-    if (build.must_restart) {
+
+    /* REINDEX cannot shut old snapshots out, so there old versions stay unless a live row differs.
+     */
+    if (has_wrong_identity(&build) && (identity_is_set(&build.live_identity) ||
+                                       !ReindexIsProcessingIndex(RelationGetRelid(index)))) {
+        build.is_second_try = true;
         RelationTruncate(index, 0);
         result->heap_tuples = load_rows(&build, heap, index);
     }

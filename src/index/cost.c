@@ -3,13 +3,11 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "utils/selfuncs.h"
-#include "utils/spccache.h"
 
 #include "index/am.h"
 
-/* What a typical search reads before its first row. */
-#define ROWS_PER_COARSE_PAGE 64
-#define REFINED_ROW_SHARE 0.1
+/* Before its first row, a search does about this share of the work of a sequential scan. */
+#define STARTUP_SHARE 0.05
 
 /*
  * Reading values is not charged. The other plans read as many bytes from TOAST, which the planner
@@ -20,7 +18,6 @@ void shape_cost_estimate(PlannerInfo *root, IndexPath *path, double loop_count, 
                          double *pages)
 {
     const IndexOptInfo *index = path->indexinfo;
-    double page_cost;
     QualCost order_cost;
 
     *selectivity = 1;
@@ -41,13 +38,11 @@ void shape_cost_estimate(PlannerInfo *root, IndexPath *path, double loop_count, 
 
     *selectivity = clauselist_selectivity(root, add_predicate_to_index_quals(path->indexinfo, NIL),
                                           (int)index->rel->relid, JOIN_INNER, NULL);
-    get_tablespace_page_costs(index->reltablespace, NULL, &page_cost);
     cost_qual_eval(&order_cost, path->indexorderbys, root);
 
     double rows = clamp_row_est(*selectivity * index->rel->tuples);
 
     /* The query's own cost is left out too: the target list charges every plan for it. */
-    *startup_cost = rows / ROWS_PER_COARSE_PAGE * page_cost +
-                    rows * (cpu_operator_cost + REFINED_ROW_SHARE * cpu_index_tuple_cost);
+    *startup_cost = rows * (cpu_operator_cost + STARTUP_SHARE * order_cost.per_tuple);
     *total_cost = *startup_cost + rows * (cpu_index_tuple_cost + order_cost.per_tuple);
 }

@@ -1,53 +1,46 @@
 #include "postgres.h"
 
-#include "index/am.h"
-#include "index/segment.h"
-#include "pg/datum.h"
+#include "utils/memutils.h"
 
-bool index_accepts(const Meta *meta, const Recipe *recipe)
+#include "index/am.h"
+
+void index_add_null(Writer *writer, ItemPointer tid)
 {
-    return meta->recipe.kind_count == 0 || recipe_equal(&meta->recipe, recipe);
+    roster_fill_slot(writer, roster_find_slot(writer, ROSTER_NULLS, ROSTER_MAX_CAPACITY, 1), tid);
+    writer_commit(writer);
 }
 
-void index_add_row(Writer *writer, ItemPointer tid, const Descriptor *descriptor)
+void index_add_value(Writer *writer, ItemPointer tid, Datum value)
 {
-    Meta *meta = &writer->meta;
+    const IndexMethods *methods = index_methods(writer->index);
+    Identity identity = methods->identify(value);
 
-    if (descriptor == NULL) {
-        roster_fill_slot(writer, roster_find_slot(writer, ROSTER_NULLS, ROSTER_MAX_CAPACITY, 1),
-                         tid);
-        writer_commit(writer);
-        return;
-    }
-    if (!index_accepts(meta, &descriptor->recipe))
-        ereport(ERROR,
-                (errcode(ERRCODE_DATA_EXCEPTION),
-                 errmsg("index \"%s\" cannot hold descriptors made with different recipes",
-                        RelationGetRelationName(writer->index)),
-                 errdetail("The index has \"%s\" and the row has \"%s\".",
-                           recipe_name(&meta->recipe).text, recipe_name(&descriptor->recipe).text),
-                 errhint("To change the recipe, drop the index, update every row, and create the "
-                         "index again.")));
-
-    /* This reaches the metapage together with the first segment. */
-    if (meta->recipe.kind_count == 0) {
-        meta->recipe = descriptor->recipe;
-        meta->sketch_fingerprint = segment_shape(&meta->recipe)->sketch_fingerprint;
-    }
-    segment_add_row(writer, segment_shape_of(writer->index, meta), tid, descriptor->values);
+    /* This reaches the metapage together with the first roster page. */
+    if (!identity_is_set(&writer->meta.identity))
+        writer->meta.identity = identity;
+    methods->require_match(writer->index, &writer->meta.identity, &identity);
+    methods->add_row(writer, tid, value);
 }
 
 bool shape_insert(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation heap,
                   IndexUniqueCheck check_unique, bool unchanged, IndexInfo *info)
 {
-    /* Detoasting takes locks of its own, so it comes before ours. */
-    const Descriptor *descriptor = nulls[0] ? NULL : value_from_datum(values[0], VALUE_DESCRIPTOR);
+    MemoryContext context =
+        AllocSetContextCreate(CurrentMemoryContext, "shape index insert", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(context);
+
+    /* Detoasting and catalog lookups take locks of their own, so they come before ours. */
+    Datum value = nulls[0] ? 0 : PointerGetDatum(PG_DETOAST_DATUM(values[0]));
     Writer writer;
 
+    index_methods(index);
     writer_open(&writer, index, false);
-    index_add_row(&writer, tid, descriptor);
+    if (nulls[0])
+        index_add_null(&writer, tid);
+    else
+        index_add_value(&writer, tid, value);
     writer_close(&writer);
-    if (descriptor && PointerGetDatum(descriptor) != values[0])
-        pfree((void *)descriptor);
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(context);
     return false;
 }

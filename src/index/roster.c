@@ -8,11 +8,8 @@ static BlockNumber add_page(Writer *writer, Roster *roster, int capacity, BlockN
 {
     BlockNumber block = writer->meta.next_block;
 
-    if (block > MaxBlockNumber - blocks)
-        ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                        errmsg("index \"%s\" is full", RelationGetRelationName(writer->index))));
-
-    *roster_header(writer_edit(writer, block, CONTENT_BYTES)) =
+    writer_check_room(writer, block, blocks);
+    *roster_header(writer_replace(writer, block, CONTENT_BYTES)) =
         (RosterHeader){.next = InvalidBlockNumber, .capacity = (uint16)capacity};
     if (roster->pages++ == 0)
         roster->first = block;
@@ -69,15 +66,21 @@ Page roster_fill_slot(Writer *writer, Slot slot, ItemPointer tid)
     return page;
 }
 
-int roster_read_page(Relation index, BlockNumber *block, ItemPointerData *tids)
+int roster_read_page(Relation index, BlockNumber *block, ItemPointerData *tids, uint64 *serials)
 {
+    CHECK_FOR_INTERRUPTS();
+
     Buffer buffer = read_shared(index, *block);
     Page page = BufferGetPage(buffer);
     int count = 0;
 
-    for (int number = 0; number < roster_header(page)->capacity; number++)
-        if (ItemPointerIsValid(&roster_tids(page)[number]))
-            tids[count++] = roster_tids(page)[number];
+    for (int number = 0; tids && number < roster_header(page)->capacity; number++) {
+        if (!ItemPointerIsValid(&roster_tids(page)[number]))
+            continue;
+        if (serials)
+            serials[count] = ((uint64 *)page_content(page))[number];
+        tids[count++] = roster_tids(page)[number];
+    }
     *block = roster_header(page)->next;
     UnlockReleaseBuffer(buffer);
     return count;

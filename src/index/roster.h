@@ -39,8 +39,10 @@ Slot roster_find_slot(Writer *writer, RosterId id, int capacity, BlockNumber blo
 /* Adds the row to the current change, and returns the page for editing. This makes it findable. */
 Page roster_fill_slot(Writer *writer, Slot slot, ItemPointer tid);
 
-/* Copies a page's rows, of which there are at most ROSTER_MAX_CAPACITY, and moves to the next page.
+/*
+ * Copies a page's rows, of which there are at most ROSTER_MAX_CAPACITY, and moves to the next page.
+ * Either array may be NULL. `serials` is for pages whose content is a number for each slot.
  */
-int roster_read_page(Relation index, BlockNumber *block, ItemPointerData *tids);
+int roster_read_page(Relation index, BlockNumber *block, ItemPointerData *tids, uint64 *serials);
 
 #define ROSTER_MAX_CAPACITY ((int)(CONTENT_BYTES / sizeof(ItemPointerData)))

@@ -2,15 +2,11 @@
 #include "postgres.h"
 
 #include "access/relscan.h"
-#include "miscadmin.h"
 #include "pgstat.h"
-#include "utils/datum.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "index/am.h"
-#include "index/search.h"
-#include "pg/datum.h"
 
 typedef struct Match {
     uint32 row;
@@ -23,9 +19,9 @@ typedef struct Cursor {
     Meta meta;
 
     /* The items that are not null. The search follows the first, and the others break its ties. */
-    Target *targets;
     int target_count;
-    Search search;
+    const IndexMethods *methods;
+    void *search;
     List *matches; /* those at the current distance, nearest last */
 
     RosterId unlisted_roster; /* the next roster whose rows have no distance */
@@ -65,19 +61,6 @@ void shape_end_scan(IndexScanDesc scan)
     pfree(state);
 }
 
-static void add_target(Cursor *state, const ScanKeyData *order)
-{
-    ValueType type = order->sk_strategy == STRATEGY_QUERY ? VALUE_QUERY : VALUE_DESCRIPTOR;
-    const Descriptor *query = value_from_datum(datumCopy(order->sk_argument, false, -1), type);
-    Target *target = &state->targets[state->target_count++];
-
-    require_same_recipe(&state->meta.recipe, &query->recipe);
-    metric_init(&target->metric, &query->recipe);
-    if (type == VALUE_QUERY)
-        metric_use_query(&target->metric, query);
-    target->values = query->values;
-}
-
 static void begin(IndexScanDesc scan, Cursor *state)
 {
     /* No pins are held between calls, so only the snapshot protects against reused slots and TIDs.
@@ -98,13 +81,19 @@ static void begin(IndexScanDesc scan, Cursor *state)
     if (state->meta.rosters[ROSTER_VALUES].pages == 0)
         return;
 
-    segment_shape_of(scan->indexRelation, &state->meta);
-    state->targets = palloc(sizeof(Target) * (size_t)scan->numberOfOrderBys);
-    for (int i = 0; i < scan->numberOfOrderBys; i++)
-        if (!(scan->orderByData[i].sk_flags & SK_ISNULL))
-            add_target(state, &scan->orderByData[i]);
+    ScanKey targets = palloc(sizeof *targets * (size_t)scan->numberOfOrderBys);
+
+    for (ScanKey key = scan->orderByData; key < scan->orderByData + scan->numberOfOrderBys; key++) {
+        if (!(key->sk_flags & SK_ISNULL)) {
+            targets[state->target_count] = *key;
+            targets[state->target_count++].sk_argument =
+                PointerGetDatum(PG_DETOAST_DATUM_COPY(key->sk_argument));
+        }
+    }
     if (state->target_count > 0) {
-        search_begin(&state->search, scan->indexRelation, &state->meta, &state->targets[0]);
+        state->methods = index_methods(scan->indexRelation);
+        state->search =
+            state->methods->begin(scan->indexRelation, &state->meta, targets, state->target_count);
         state->unlisted_roster = ROSTER_NULLS;
     }
 }
@@ -126,7 +115,7 @@ static void find_matches(Cursor *state)
     int count = state->target_count;
     Candidate nearest;
 
-    while (search_peek(&state->search, &nearest) &&
+    while (state->methods->peek(state->search, &nearest) &&
            (state->matches == NIL ||
             nearest.key == ((Match *)linitial(state->matches))->distances[0])) {
         Match *match = palloc(sizeof(Match) + sizeof(double) * (size_t)(count + 1));
@@ -134,11 +123,10 @@ static void find_matches(Cursor *state)
         match->row = nearest.row;
         match->distances[0] = nearest.key;
         for (int i = 1; i < count; i++)
-            probe_distances(&state->search.probe, &state->targets[i], &nearest.row, 1,
-                            &match->distances[i]);
+            match->distances[i] = state->methods->distance(state->search, nearest.row, i);
         match->distances[count] = -1;
         state->matches = lappend(state->matches, match);
-        search_advance(&state->search);
+        state->methods->advance(state->search);
         if (count == 1)
             return;
     }
@@ -167,7 +155,7 @@ static bool next_ranked_row(IndexScanDesc scan, Cursor *state)
         Match *match = llast(state->matches);
 
         state->matches = list_delete_last(state->matches);
-        found = probe_tid(&state->search.probe, match->row, &scan->xs_heaptid);
+        found = state->methods->find_tid(state->search, match->row, &scan->xs_heaptid);
         set_distances(scan, match->distances);
         pfree(match);
     }
@@ -179,10 +167,9 @@ static bool next_unranked_row(IndexScanDesc scan, Cursor *state)
     if (state->tids == NULL)
         state->tids = palloc(sizeof(ItemPointerData) * ROSTER_MAX_CAPACITY);
     while (state->tid_count == 0) {
-        CHECK_FOR_INTERRUPTS();
         if (state->next_page != InvalidBlockNumber)
             state->tid_count =
-                roster_read_page(scan->indexRelation, &state->next_page, state->tids);
+                roster_read_page(scan->indexRelation, &state->next_page, state->tids, NULL);
         else if (state->unlisted_roster < ROSTER_COUNT)
             state->next_page = state->meta.rosters[state->unlisted_roster++].first;
         else

@@ -19,6 +19,13 @@ static void reserve_content(Page page, size_t content_bytes)
     header->pd_lower = (LocationIndex)Max(header->pd_lower, CONTENT_OFFSET + content_bytes);
 }
 
+void raise_corrupt_index(Relation index, const char *predicate)
+{
+    ereport(ERROR, (errcode(ERRCODE_INDEX_CORRUPTED),
+                    errmsg("index \"%s\" %s", RelationGetRelationName(index), predicate),
+                    errhint("Rebuild it with REINDEX.")));
+}
+
 Meta meta_read(Relation index)
 {
     Buffer buffer = read_shared(index, META_BLOCK);
@@ -26,10 +33,7 @@ Meta meta_read(Relation index)
 
     UnlockReleaseBuffer(buffer);
     if (meta.magic != INDEX_MAGIC)
-        ereport(ERROR,
-                (errcode(ERRCODE_INDEX_CORRUPTED),
-                 errmsg("index \"%s\" has an invalid metapage", RelationGetRelationName(index)),
-                 errhint("Rebuild it with REINDEX.")));
+        raise_corrupt_index(index, "has an invalid metapage");
     if (meta.version != INDEX_VERSION)
         ereport(ERROR,
                 (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -66,6 +70,7 @@ void writer_open(Writer *writer, Relation index, bool is_building)
     *writer = (Writer){.index = index,
                        .meta = meta_read(index),
                        .is_building = is_building,
+                       .context = CurrentMemoryContext,
                        .file_blocks = RelationGetNumberOfBlocks(index)};
 }
 
@@ -90,7 +95,7 @@ static Buffer read_or_extend(Writer *writer, BlockNumber block)
     return ReadBuffer(writer->index, P_NEW);
 }
 
-Page writer_edit(Writer *writer, BlockNumber block, size_t content_bytes)
+static Page add_page(Writer *writer, BlockNumber block, size_t content_bytes, bool is_replaced)
 {
     if (writer->buffer_count == MAX_GENERIC_XLOG_PAGES)
         writer_commit(writer);
@@ -105,11 +110,30 @@ Page writer_edit(Writer *writer, BlockNumber block, size_t content_bytes)
     } else {
         if (writer->record == NULL)
             writer->record = GenericXLogStart(writer->index);
-        page = GenericXLogRegisterBuffer(writer->record, buffer,
-                                         PageIsNew(page) ? GENERIC_XLOG_FULL_IMAGE : 0);
+        page = GenericXLogRegisterBuffer(
+            writer->record, buffer, is_replaced || PageIsNew(page) ? GENERIC_XLOG_FULL_IMAGE : 0);
     }
+    if (is_replaced)
+        PageInit(page, BLCKSZ, 0);
     reserve_content(page, content_bytes);
     return page;
+}
+
+Page writer_edit(Writer *writer, BlockNumber block, size_t content_bytes)
+{
+    return add_page(writer, block, content_bytes, false);
+}
+
+Page writer_replace(Writer *writer, BlockNumber block, size_t content_bytes)
+{
+    return add_page(writer, block, content_bytes, true);
+}
+
+void writer_check_room(const Writer *writer, BlockNumber start, BlockNumber blocks)
+{
+    if (start > MaxBlockNumber - blocks)
+        ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                        errmsg("index \"%s\" is full", RelationGetRelationName(writer->index))));
 }
 
 void writer_save_meta(Writer *writer)

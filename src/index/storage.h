@@ -5,8 +5,6 @@
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 
-#include "value/recipe.h"
-
 #define META_BLOCK 0
 
 /* Content starts on a cache line. */
@@ -26,12 +24,28 @@ typedef struct Roster {
     uint32 pages;
 } Roster;
 
+/* What all values in an index share, such as their recipe. Zeros until the first one arrives. */
+typedef struct Identity {
+    uint32 words[4];
+} Identity;
+
+/* Where a run of the histogram class starts. Numbers are never reused, and 0 stands for no run. */
+typedef struct RunLink {
+    uint64 number;
+    BlockNumber block;
+    uint32 unused;
+} RunLink;
+
 typedef struct Meta {
     uint32 magic, version;
-    BlockNumber next_block; /* the first that nothing has claimed */
+    Identity identity;
     Roster rosters[ROSTER_COUNT];
-    uint32 sketch_fingerprint;
-    Recipe recipe; /* of no kinds until the first value arrives */
+    BlockNumber next_block; /* the first that nothing has claimed */
+    uint32 unused;
+
+    /* For the histogram class. */
+    RunLink first_run;
+    uint64 runs_made, rows_added;
 } Meta;
 
 /* Changes up to four pages at a time, atomically, and keeps a copy of the metapage. */
@@ -43,6 +57,8 @@ typedef struct Writer {
     GenericXLogState *record;
     Buffer buffers[MAX_GENERIC_XLOG_PAGES];
     int buffer_count;
+    MemoryContext context; /* where the writer was opened */
+    void *pending;         /* what an operator class holds back during a build */
 } Writer;
 
 static inline char *page_content(Page page)
@@ -58,6 +74,8 @@ static inline Buffer read_shared(Relation index, BlockNumber block)
     return buffer;
 }
 
+__attribute__((noreturn)) void raise_corrupt_index(Relation index, const char *predicate);
+
 Meta meta_read(Relation index);
 
 /* Writes the metapage of an empty index into an empty fork. Logs only the init fork. */
@@ -72,6 +90,12 @@ void writer_close(Writer *writer);
  * change has four pages already, it is committed first. A page that was never written is all zeros.
  */
 Page writer_edit(Writer *writer, BlockNumber block, size_t content_bytes);
+
+/* As above, but the page's old content is dropped. */
+Page writer_replace(Writer *writer, BlockNumber block, size_t content_bytes);
+
+/* Raises an error if a relation cannot have these blocks. */
+void writer_check_room(const Writer *writer, BlockNumber start, BlockNumber blocks);
 
 /* Adds writer->meta to the current change. */
 void writer_save_meta(Writer *writer);

@@ -1,4 +1,4 @@
-/* Vacuum reads only roster pages. A freed slot's codes and value stay until a new row takes it. */
+/* Vacuum frees roster slots, and then lets the operator class reclaim what it kept for them. */
 #include "postgres.h"
 
 #include "commands/vacuum.h"
@@ -90,5 +90,12 @@ IndexBulkDeleteResult *shape_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteR
 
 IndexBulkDeleteResult *shape_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 {
-    return info->analyze_only || stats ? stats : shape_bulk_delete(info, NULL, NULL, NULL);
+    if (info->analyze_only)
+        return stats;
+    if (index_methods(info->index)->tidy)
+        index_methods(info->index)->tidy(info->index);
+    if (stats == NULL)
+        return shape_bulk_delete(info, NULL, NULL, NULL);
+    stats->num_pages = RelationGetNumberOfBlocks(info->index);
+    return stats;
 }

@@ -13,11 +13,21 @@
 
 #include "index/am.h"
 
-extern Datum shape_distance(PG_FUNCTION_ARGS);
-extern Datum shape_distance_to_query(PG_FUNCTION_ARGS);
+/* NULL if the class has no support function. */
+static const IndexMethods *find_methods(const FormData_pg_opclass *class)
+{
+    Oid function =
+        get_opfamily_proc(class->opcfamily, class->opcintype, class->opcintype, METHODS_PROCEDURE);
+
+    if (!OidIsValid(function) ||
+        !check_amproc_signature(function, INTERNALOID, true, 1, 1, INTERNALOID))
+        return NULL;
+    return (IndexMethods *)DatumGetPointer(OidFunctionCall1(function, PointerGetDatum(NULL)));
+}
 
 /* The index computes distances itself, so an operator must be the very one that it imitates. */
-static const char *find_fault(const FormData_pg_amop *member, Oid indexed_type)
+static const char *find_fault(const FormData_pg_amop *member, Oid indexed_type,
+                              const IndexMethods *methods)
 {
     FmgrInfo function;
 
@@ -27,8 +37,7 @@ static const char *find_fault(const FormData_pg_amop *member, Oid indexed_type)
     if (!check_amop_signature(member->amopopr, FLOAT8OID, indexed_type, member->amoprighttype))
         return "has the wrong signature";
     fmgr_info(get_opcode(member->amopopr), &function);
-    if (function.fn_addr !=
-        (member->amopstrategy == STRATEGY_QUERY ? shape_distance_to_query : shape_distance))
+    if (function.fn_addr != methods->operators[member->amopstrategy - 1])
         return "is not the distance that its strategy number stands for";
     return NULL;
 }
@@ -42,15 +51,17 @@ bool shape_validate(Oid opclass)
 
     const FormData_pg_opclass *class = (Form_pg_opclass)GETSTRUCT(tuple);
     CatCList *members = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(class->opcfamily));
-    bool is_valid = members->n_members == STRATEGY_COUNT;
+    const IndexMethods *methods = find_methods(class);
+    bool is_valid = methods && members->n_members > 0;
 
     if (!is_valid)
-        ereport(INFO, (errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-                       errmsg("shape operator class \"%s\" must have %d operators",
-                              NameStr(class->opcname), STRATEGY_COUNT)));
-    for (int i = 0; i < members->n_members; i++) {
+        ereport(INFO,
+                (errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                 errmsg("shape operator class \"%s\" needs a support function and an operator",
+                        NameStr(class->opcname))));
+    for (int i = 0; methods && i < members->n_members; i++) {
         const FormData_pg_amop *member = (Form_pg_amop)GETSTRUCT(&members->members[i]->tuple);
-        const char *fault = find_fault(member, class->opcintype);
+        const char *fault = find_fault(member, class->opcintype, methods);
 
         if (fault)
             ereport(INFO,

@@ -106,6 +106,7 @@ static const Format formats[] = {
     {"", .opening = "ISO-10303-21", .refusal = "The file is STEP. Export it as a mesh first."},
     {"", .opening = "<", .refusal = "The file is a web page, or XML that is not a known model."},
     {"obj", obj_read, .matches = obj_matches},
+    {"xyz", xyz_read, .matches = xyz_matches},
     {"stl", stl_binary_read, .matches = stl_binary_resembles},
     {"", .refusal = "The content is not STL, OFF, OBJ, PLY or any other supported format."},
 };
@@ -128,7 +129,8 @@ static bool has_format(Reader probe, const Format *format)
     return format->matches == NULL || format->matches(&probe);
 }
 
-bool mesh_read(const char *bytes, size_t size, Mesh *mesh, const char **format, Failure *failure)
+bool mesh_read(const char *bytes, size_t size, MeshUse use, Mesh *mesh, const char **format,
+               Failure *failure)
 {
     Reader reader = {.start = bytes, .at = bytes, .end = bytes + size, .failure = failure};
     const Format *found = formats;
@@ -142,7 +144,7 @@ bool mesh_read(const char *bytes, size_t size, Mesh *mesh, const char **format, 
     if (found->read == NULL)
         return fail(failure, FAILURE_UNSUPPORTED, "%s", found->refusal);
 
-    bool ok = found->read(&reader) && reader_finish(&reader);
+    bool ok = found->read(&reader) && reader_finish(&reader, use);
 
     free(reader.polygons);
     if (!ok)

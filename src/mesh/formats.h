@@ -15,6 +15,9 @@ bool off_read(Reader *reader);
 bool ply_matches(Reader *reader);
 bool ply_read(Reader *reader);
 
+bool xyz_matches(Reader *reader);
+bool xyz_read(Reader *reader);
+
 bool stl_text_matches(Reader *reader);
 bool stl_text_read(Reader *reader);
 

@@ -17,15 +17,20 @@ typedef struct Mesh {
     size_t vertex_count, triangle_count;
 } Mesh;
 
+typedef enum MeshUse {
+    AS_SURFACE, /* there must be a triangle */
+    AS_SCAN     /* points will do; those that are not finite have a NaN for x */
+} MeshUse;
+
 /* The zero bytes that must follow a file in memory, so that readers can look ahead unchecked. */
 #define MESH_PADDING 16
 
 /*
  * Reads a file of any supported format, found from its content. Sets *format to the format's short
- * name, or to "" if it is unknown. On success the mesh has at least one triangle, and the caller
- * owes a mesh_free().
+ * name, or to "" if it is unknown. On success the caller owes a mesh_free().
  */
-bool mesh_read(const char *bytes, size_t size, Mesh *mesh, const char **format, Failure *failure);
+bool mesh_read(const char *bytes, size_t size, MeshUse use, Mesh *mesh, const char **format,
+               Failure *failure);
 
 void mesh_free(Mesh *mesh);
 

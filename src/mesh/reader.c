@@ -85,12 +85,12 @@ static bool check_corners(Reader *reader, const uint32_t *corners, size_t count)
     return true;
 }
 
-bool reader_finish(Reader *reader)
+bool reader_finish(Reader *reader, MeshUse use)
 {
     Mesh *mesh = &reader->mesh;
     size_t total = mesh->triangle_count + reader->polygon_triangles;
 
-    if (total == 0)
+    if (total == 0 && use == AS_SURFACE)
         return fail(reader->failure, FAILURE_MALFORMED, "The file has %zu vertices and no faces.",
                     mesh->vertex_count);
     if (!reader_check_size(reader, mesh->vertex_count, total) ||

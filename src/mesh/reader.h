@@ -102,4 +102,4 @@ static inline bool reader_end_face(Reader *reader, size_t corners)
 }
 
 /* Triangulates the polygons, and checks the whole mesh. */
-bool reader_finish(Reader *reader);
+bool reader_finish(Reader *reader, MeshUse use);

@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include "libpq/pqformat.h"
+
 #include "pg/datum.h"
 
 void raise_failure(const Failure *failure, int malformed_code, const char *message)
@@ -9,6 +11,34 @@ void raise_failure(const Failure *failure, int malformed_code, const char *messa
                                                     : malformed_code;
 
     ereport(ERROR, (errcode(code), errmsg("%s", message), errdetail("%s", failure->detail)));
+}
+
+void raise_bad_text(const Failure *failure, const char *type)
+{
+    raise_failure(failure, ERRCODE_INVALID_TEXT_REPRESENTATION,
+                  psprintf("invalid input syntax for type %s", type));
+}
+
+void raise_bad_binary(const Failure *failure, const char *type)
+{
+    raise_failure(failure, ERRCODE_INVALID_BINARY_REPRESENTATION,
+                  psprintf("invalid binary data for type %s", type));
+}
+
+const uint8_t *take_message(FunctionCallInfo fcinfo, size_t *size)
+{
+    StringInfo message = (StringInfo)PG_GETARG_POINTER(0);
+
+    *size = (size_t)(message->len - message->cursor);
+    return (const uint8_t *)pq_getmsgbytes(message, (int)*size);
+}
+
+bytea *make_bytea(size_t size)
+{
+    bytea *bytes = palloc(VARHDRSZ + size);
+
+    SET_VARSIZE(bytes, VARHDRSZ + size);
+    return bytes;
 }
 
 static bool check_header(const Descriptor *value, Failure *failure)

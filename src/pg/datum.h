@@ -29,6 +29,12 @@ void require_same_recipe(const Recipe *left, const Recipe *right);
 __attribute__((noreturn)) void raise_failure(const Failure *failure, int malformed_code,
                                              const char *message);
 
+/* For input and output functions. */
+__attribute__((noreturn)) void raise_bad_text(const Failure *failure, const char *type);
+__attribute__((noreturn)) void raise_bad_binary(const Failure *failure, const char *type);
+const uint8_t *take_message(FunctionCallInfo fcinfo, size_t *size);
+bytea *make_bytea(size_t size);
+
 /* Defines an SQL-callable function as one that serves both types, applied to one of them. */
 #define TYPED_FUNCTION(name, implementation, type)                                                 \
     PG_FUNCTION_INFO_V1(name);                                                                     \

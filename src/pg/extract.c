@@ -1,16 +1,13 @@
-/* The SQL functions that take a mesh. */
+/* The SQL functions that describe a mesh. */
 #include "postgres.h"
 
 #include <math.h>
 
-#include "access/htup_details.h"
-#include "catalog/pg_type.h"
-#include "funcapi.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 
 #include "pg/datum.h"
 #include "pg/memo.h"
+#include "pg/results.h"
 #include "pg/worker_client.h"
 
 static Recipe recipe_argument(FunctionCallInfo fcinfo, int n)
@@ -28,12 +25,15 @@ static Recipe recipe_argument(FunctionCallInfo fcinfo, int n)
 static Datum extract(FunctionCallInfo fcinfo)
 {
     Recipe recipe = recipe_argument(fcinfo, 1);
-    size_t size = value_size(&recipe, VALUE_DESCRIPTOR);
-    Descriptor *descriptor = palloc(size);
+    uint32 size = (uint32)value_size(&recipe, VALUE_DESCRIPTOR);
+    Answer answer =
+        worker_run((Request){.task = TASK_EXTRACT, .result_room = size, .recipe = recipe}, NULL,
+                   PG_GETARG_BYTEA_PP(0));
+    Descriptor *descriptor = answer.result;
     Failure failure;
 
-    worker_run(TASK_EXTRACT, &recipe, PG_GETARG_BYTEA_PP(0), descriptor, size);
-    if (!recipe_equal(&descriptor->recipe, &recipe) || !descriptor_check(descriptor, &failure))
+    if (answer.size != size || !recipe_equal(&descriptor->recipe, &recipe) ||
+        !descriptor_check(descriptor, &failure))
         worker_reject_answer();
     return value_get_datum(descriptor, VALUE_DESCRIPTOR);
 }
@@ -46,27 +46,18 @@ Datum shape_extract(PG_FUNCTION_ARGS)
 
 static Datum mesh_info(FunctionCallInfo fcinfo)
 {
-    MeshInfo info;
-    const char *format =
-        worker_run(TASK_MESH_INFO, NULL, PG_GETARG_BYTEA_PP(0), &info, sizeof info);
-    Datum extents[3];
-    TupleDesc columns;
+    Answer answer = worker_run((Request){.task = TASK_MESH_INFO, .result_room = sizeof(MeshInfo)},
+                               NULL, PG_GETARG_BYTEA_PP(0));
+    const MeshInfo *info = answer.result;
 
-    if (info.triangles < 1 ||
-        !isfinite(info.area + info.extents[0] + info.extents[1] + info.extents[2]))
+    if (answer.size != sizeof *info || info->triangles < 1 ||
+        !isfinite(info->area + info->extents[0] + info->extents[1] + info->extents[2]))
         worker_reject_answer();
-    for (int axis = 0; axis < 3; axis++)
-        extents[axis] = Float8GetDatum(info.extents[axis]);
 
-    Datum values[] = {CStringGetTextDatum(format), Int64GetDatum(info.triangles),
-                      Float8GetDatum(info.area),
-                      PointerGetDatum(construct_array(extents, 3, FLOAT8OID, sizeof(float8),
-                                                      FLOAT8PASSBYVAL, TYPALIGN_DOUBLE))};
-    bool nulls[lengthof(values)] = {0};
+    Datum values[] = {CStringGetTextDatum(answer.format), Int64GetDatum(info->triangles),
+                      Float8GetDatum(info->area), make_float8_array(info->extents, 3)};
 
-    if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE)
-        elog(ERROR, "return type must be a row type");
-    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls));
+    return make_record(fcinfo, values);
 }
 
 PG_FUNCTION_INFO_V1(shape_mesh_info);

@@ -5,16 +5,15 @@
 #include "funcapi.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
-#include "utils/tuplestore.h"
 
 #include "distance/metric.h"
 #include "pg/datum.h"
+#include "pg/results.h"
 
 /* Adds a row that starts with a component's position, kind and part. */
 static void add_row(FunctionCallInfo fcinfo, const Layout *layout, int i, Datum fourth, Datum fifth,
                     Datum sixth)
 {
-    const ReturnSetInfo *rows = (ReturnSetInfo *)fcinfo->resultinfo;
     const Component *component = &layout->components[i];
     Datum values[] = {Int32GetDatum(i + 1),
                       CStringGetTextDatum(kinds[component->kind].name),
@@ -22,9 +21,8 @@ static void add_row(FunctionCallInfo fcinfo, const Layout *layout, int i, Datum 
                       fourth,
                       fifth,
                       sixth};
-    bool nulls[lengthof(values)] = {0};
 
-    tuplestore_putvalues(rows->setResult, rows->setDesc, values, nulls);
+    add_result_row(fcinfo, values);
 }
 
 PG_FUNCTION_INFO_V1(shape_recipe);

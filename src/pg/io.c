@@ -1,10 +1,8 @@
 /* Input and output functions of shape_descriptor and shape_query. */
 #include "postgres.h"
 
-#include "libpq/pqformat.h"
-
 #include "pg/datum.h"
-#include "value/codec.h"
+#include "value/descriptor_io.h"
 
 static const char *const type_names[] = {"shape_descriptor", "shape_query"};
 
@@ -14,8 +12,7 @@ static Datum input(FunctionCallInfo fcinfo, ValueType type)
     Descriptor *value = value_from_text(PG_GETARG_CSTRING(0), type, palloc0, &failure);
 
     if (value == NULL)
-        raise_failure(&failure, ERRCODE_INVALID_TEXT_REPRESENTATION,
-                      psprintf("invalid input syntax for type %s", type_names[type]));
+        raise_bad_text(&failure, type_names[type]);
     return value_get_datum(value, type);
 }
 
@@ -26,25 +23,21 @@ static Datum output(FunctionCallInfo fcinfo, ValueType type)
 
 static Datum receive(FunctionCallInfo fcinfo, ValueType type)
 {
-    StringInfo message = (StringInfo)PG_GETARG_POINTER(0);
-    int size = message->len - message->cursor;
+    size_t size;
+    const uint8_t *bytes = take_message(fcinfo, &size);
     Failure failure;
-    Descriptor *value = value_from_binary((const uint8_t *)pq_getmsgbytes(message, size),
-                                          (size_t)size, type, palloc0, &failure);
+    Descriptor *value = value_from_binary(bytes, size, type, palloc0, &failure);
 
     if (value == NULL)
-        raise_failure(&failure, ERRCODE_INVALID_BINARY_REPRESENTATION,
-                      psprintf("invalid binary data for type %s", type_names[type]));
+        raise_bad_binary(&failure, type_names[type]);
     return value_get_datum(value, type);
 }
 
 static Datum transmit(FunctionCallInfo fcinfo, ValueType type)
 {
     const Descriptor *value = value_from_datum(PG_GETARG_DATUM(0), type);
-    size_t size = VARHDRSZ + value_binary_size(&value->recipe, type);
-    bytea *bytes = palloc(size);
+    bytea *bytes = make_bytea(value_binary_size(&value->recipe, type));
 
-    SET_VARSIZE(bytes, size);
     value_to_binary(value, type, (uint8_t *)VARDATA(bytes));
     PG_RETURN_BYTEA_P(bytes);
 }

@@ -1,10 +1,10 @@
 /* Queries with weights that the caller chooses. */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "utils/array.h"
 
 #include "pg/datum.h"
+#include "pg/results.h"
 
 PG_FUNCTION_INFO_V1(shape_weighted);
 Datum shape_weighted(PG_FUNCTION_ARGS)
@@ -35,11 +35,7 @@ Datum shape_weights(PG_FUNCTION_ARGS)
     const Descriptor *query = PG_GETARG_QUERY(0);
     int count = recipe_components(&query->recipe);
     double weights[RECIPE_MAX_COMPONENTS];
-    Datum numbers[RECIPE_MAX_COMPONENTS];
 
     query_get_weights(query, weights);
-    for (int i = 0; i < count; i++)
-        numbers[i] = Float8GetDatum(weights[i]);
-    PG_RETURN_ARRAYTYPE_P(construct_array(numbers, count, FLOAT8OID, sizeof(float8),
-                                          FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+    return make_float8_array(weights, count);
 }

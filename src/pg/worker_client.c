@@ -104,42 +104,42 @@ static bool is_plain_text(const char *text, size_t size)
     return length < size && text[length] == '\0';
 }
 
-static void converse(const Request *request, const bytea *file, Reply *reply, void *result,
-                     size_t result_size)
+static void converse(const Request *request, const Codebook *codebook, const bytea *input,
+                     Reply *reply, void **result)
 {
     Exchange exchange = {.socket = worker_socket()};
 
     if (worker_timeout_ms > 0)
         exchange.deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), worker_timeout_ms);
     transfer(&exchange, WL_SOCKET_WRITEABLE, request, sizeof *request);
-    transfer(&exchange, WL_SOCKET_WRITEABLE, VARDATA_ANY(file), request->file_size);
+    if (codebook)
+        transfer(&exchange, WL_SOCKET_WRITEABLE, codebook, request->codebook_size);
+    transfer(&exchange, WL_SOCKET_WRITEABLE, VARDATA_ANY(input), request->input_size);
     transfer(&exchange, WL_SOCKET_READABLE, reply, sizeof *reply);
-    if (reply->result_size != (reply->failure.kind == FAILURE_NONE ? result_size : 0) ||
+    if ((reply->result_size == 0) != (reply->failure.kind != FAILURE_NONE) ||
+        reply->result_size > request->result_room ||
         !is_plain_text(reply->format, sizeof reply->format) ||
         !is_plain_text(reply->failure.detail, sizeof reply->failure.detail))
         worker_reject_answer();
-    transfer(&exchange, WL_SOCKET_READABLE, result, reply->result_size);
+    *result = palloc(reply->result_size);
+    transfer(&exchange, WL_SOCKET_READABLE, *result, reply->result_size);
 }
 
-const char *worker_run(Task task, const Recipe *recipe, const bytea *file, void *result,
-                       size_t result_size)
+Answer worker_run(Request request, const Codebook *codebook, const bytea *input)
 {
-    Request request;
     Reply reply = {0};
+    void *result = NULL;
 
-    memset(&request, 0, sizeof request);
     request.protocol = PROTOCOL_VERSION;
-    request.file_size = VARSIZE_ANY_EXHDR(file);
-    request.task = (uint8_t)task;
+    request.codebook_size = codebook ? VARSIZE(codebook) : 0;
+    request.input_size = VARSIZE_ANY_EXHDR(input);
     request.simd_limit = (uint8_t)simd_level;
-    if (recipe)
-        request.recipe = *recipe;
-    elog(DEBUG1, "sending a mesh of %u bytes to the extraction worker", request.file_size);
+    elog(DEBUG1, "sending %u bytes to the extraction worker", request.input_size);
 
     /* A worker left in mid-exchange would hand its answer to the next call. */
     PG_TRY();
     {
-        converse(&request, file, &reply, result, result_size);
+        converse(&request, codebook, input, &reply, &result);
     }
     PG_CATCH();
     {
@@ -149,9 +149,9 @@ const char *worker_run(Task task, const Recipe *recipe, const bytea *file, void 
     PG_END_TRY();
 
     if (reply.failure.kind != FAILURE_NONE)
-        raise_failure(&reply.failure, ERRCODE_DATA_EXCEPTION,
-                      psprintf("could not read %s%smesh",
-                               asc_toupper(reply.format, strlen(reply.format)),
-                               reply.format[0] ? " " : ""));
-    return pstrdup(reply.format);
+        raise_failure(
+            &reply.failure, ERRCODE_DATA_EXCEPTION,
+            psprintf("could not read %s%s%s", asc_toupper(reply.format, strlen(reply.format)),
+                     reply.format[0] ? " " : "", request.task == TASK_SCAN ? "scan" : "mesh"));
+    return (Answer){result, reply.result_size, pstrdup(reply.format)};
 }

@@ -3,12 +3,17 @@
 
 #include "worker/protocol.h"
 
+typedef struct Answer {
+    void *result; /* whose content the caller must check */
+    size_t size;  /* above 0, and at most the request's result_room */
+    const char *format;
+} Answer;
+
 /*
- * Has the worker run a task on a file, and fills `result`, whose content the caller must check.
- * Returns the file's format. Any failure becomes an error. The recipe may be NULL.
+ * The caller fills in the request's task, its result_room, and the fields that the task needs. The
+ * codebook may be NULL. Any failure becomes an error.
  */
-const char *worker_run(Task task, const Recipe *recipe, const bytea *file, void *result,
-                       size_t result_size);
+Answer worker_run(Request request, const Codebook *codebook, const bytea *input);
 
 /* Stops the worker, and raises an error because its answer makes no sense. */
 __attribute__((noreturn)) void worker_reject_answer(void);

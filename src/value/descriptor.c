@@ -33,14 +33,6 @@ void query_set_weights(Descriptor *query, const double *weights)
     memcpy((char *)query + weights_offset(&query->recipe), weights, weights_size(&query->recipe));
 }
 
-bool version_check(long version, Failure *failure)
-{
-    return version == DESCRIPTOR_VERSION ||
-           fail(failure, FAILURE_UNSUPPORTED,
-                "The value has format version %ld, and this release reads version %d.", version,
-                DESCRIPTOR_VERSION);
-}
-
 static bool is_measure(float value)
 {
     return isfinite(value) && !signbit(value);

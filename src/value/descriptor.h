@@ -2,8 +2,7 @@
 #pragma once
 
 #include "value/recipe.h"
-
-#define DESCRIPTOR_VERSION 1
+#include "value/value.h"
 
 /* What posing drops from a model, in the file's units. No distance uses it. */
 typedef struct Measures {
@@ -41,5 +40,4 @@ void query_set_weights(Descriptor *query, const double *weights);
 /* Checks the fields before the values. After this, value_size() can be trusted. */
 bool descriptor_check(const Descriptor *descriptor, Failure *failure);
 
-bool version_check(long version, Failure *failure);
 bool weights_check(const double *weights, int count, Failure *failure);

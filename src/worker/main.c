@@ -7,12 +7,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/common.h"
 #include "base/memory.h"
 #include "base/simd.h"
-#include "descriptor/extract.h"
+#include "mesh/mesh.h"
 #include "worker/confine.h"
-#include "worker/protocol.h"
+#include "worker/tasks.h"
 
 #define MEGABYTE (1 << 20)
 
@@ -36,53 +35,24 @@ static bool send_reply(Reply *reply, void *result)
     return writev(STDIN_FILENO, parts, 2) == (ssize_t)(sizeof *reply + reply->result_size);
 }
 
-static void *mesh_info(const Mesh *mesh, Reply *reply)
-{
-    MeshInfo *info = memory_resize(NULL, 1, sizeof *info);
-    Vec3 low, high;
-
-    mesh_bounds(mesh, &low, &high);
-    *info = (MeshInfo){.triangles = (int64_t)mesh->triangle_count,
-                       .area = mesh_area(mesh),
-                       .extents = {high.x - low.x, high.y - low.y, high.z - low.z}};
-    reply->result_size = sizeof *info;
-    return info;
-}
-
-static void *extract(const Mesh *mesh, const Recipe *recipe, Reply *reply)
-{
-    size_t size = value_size(recipe, VALUE_DESCRIPTOR);
-    Descriptor *descriptor = memory_resize(NULL, 1, size);
-
-    if (descriptor_extract(mesh, recipe, descriptor, &reply->failure))
-        reply->result_size = (uint32_t)size;
-    return descriptor;
-}
-
 /* Returns false when the parent has gone. */
 static bool serve(const Request *request)
 {
-    char *file = memory_resize(NULL, 1, (size_t)request->file_size + MESH_PADDING);
+    Codebook *codebook = memory_resize(NULL, 1, request->codebook_size);
+    char *input = memory_resize(NULL, 1, (size_t)request->input_size + MESH_PADDING);
+    void *result = memory_resize(NULL, 1, request->result_room);
+    bool connected =
+        receive(codebook, request->codebook_size) && receive(input, request->input_size);
     Reply reply = {0};
-    Mesh mesh = {0};
-    const char *format = "";
-    void *result = NULL;
 
-    memset(file + request->file_size, 0, MESH_PADDING);
-
-    bool connected = receive(file, request->file_size);
-    bool readable =
-        connected && mesh_read(file, request->file_size, &mesh, &format, &reply.failure);
-
-    free(file);
+    memset(input + request->input_size, 0, MESH_PADDING);
     simd_limit(request->simd_limit);
-    if (readable)
-        result = request->task == TASK_EXTRACT ? extract(&mesh, &request->recipe, &reply)
-                                               : mesh_info(&mesh, &reply);
-    snprintf(reply.format, sizeof reply.format, "%s", format);
+    if (connected)
+        run_task(request, codebook, &input, &reply, result);
     connected = connected && send_reply(&reply, result);
     free(result);
-    mesh_free(&mesh);
+    free(input);
+    free(codebook);
     return connected;
 }
 

@@ -1,10 +1,12 @@
 /*
- * What passes over the worker's socket, which is its standard input. The parent sends a Request and
- * the file, and the worker answers with a Reply and the result. Both ends are from one build.
+ * What passes over the worker's socket, which is its standard input. The parent sends a Request, a
+ * codebook if the task needs one, and the input. The worker answers with a Reply and the result.
+ * Both ends are from one build.
  */
 #pragma once
 
 #include "base/failure.h"
+#include "value/codebook.h"
 #include "value/recipe.h"
 
 #define WORKER_PROGRAM "pg_shapesearch_worker"
@@ -18,15 +20,22 @@
 
 typedef enum Task {
     TASK_MESH_INFO, /* gives a MeshInfo */
-    TASK_EXTRACT    /* gives a Descriptor */
+    TASK_EXTRACT,   /* gives a Descriptor */
+    TASK_VIEWS,     /* gives a Histogram */
+    TASK_SCAN,      /* gives a Histogram */
+    TASK_FEATURES,  /* gives features */
+    TASK_TRAIN      /* takes features and not a file, and gives a Codebook */
 } Task;
 
 typedef struct Request {
     uint32_t protocol;
-    uint32_t file_size;
-    uint8_t task;       /* a Task */
-    uint8_t simd_limit; /* a SimdLevel */
+    uint32_t codebook_size, input_size;
+    uint32_t result_room; /* the largest result that the parent takes */
+    uint8_t task;         /* a Task */
+    uint8_t simd_limit;   /* a SimdLevel */
     Recipe recipe;
+    Settings settings;
+    double direction[3];
 } Request;
 
 typedef struct Reply {

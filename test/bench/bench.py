@@ -6,11 +6,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import extraction
+import peers
 import quality
+import scan_speed
+import scans
 import searching
 from collection import connect, generated, list_models
 
-SECTIONS = ("quality", "extraction", "search")
+SECTIONS = ("quality", "extraction", "search", "scans", "peers", "scale", "paper")
 
 
 def main() -> None:
@@ -18,8 +21,11 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, help="default: 800 generated shapes")
     parser.add_argument("--only", choices=SECTIONS, action="append", help="run just this section")
     parser.add_argument("--rows", type=int, default=20_000, help="rows to search among")
+    parser.add_argument(
+        "--scans", type=Path, action="append", help="a folder of scans, each named like its model"
+    )
     arguments = parser.parse_args()
-    sections = arguments.only or SECTIONS
+    sections = arguments.only or SECTIONS[:5]
 
     with ExitStack() as stack:
         models = list_models(arguments.folder or stack.enter_context(generated(800, seed=2)))
@@ -39,6 +45,15 @@ def main() -> None:
             extraction.report(connection, models)
         if "search" in sections:
             searching.report(connection, models, arguments.rows)
+        if "scans" in sections:
+            scans.report(connection, models, arguments.scans or [])
+        if "peers" in sections:
+            peers.report(models)
+            scan_speed.report_pgvector(connection, models)
+        if "scale" in sections:
+            scan_speed.report_scale(connection, models, arguments.rows)
+        if "paper" in sections:
+            scans.report_paper(connection, models, arguments.scans or [])
 
 
 if __name__ == "__main__":

@@ -4,11 +4,10 @@ import os
 import random
 import struct
 import subprocess
-from collections.abc import Iterator
 from itertools import cycle, islice
 from statistics import mean
 
-from collection import BUILD, Connection, Model, connect, load
+from collection import Connection, Model, connect, derived, load
 from measure import Statement, print_heading, print_row
 
 RECIPES = ("dsr", "dbf+sil+rsh", "dbf+sil+rsh:octants")
@@ -18,21 +17,10 @@ PASSES = 3
 def give_server_memory(rows: int) -> None:
     """Enough shared buffers for the largest table and its index, so that both plans run warm."""
     with connect() as connection:
-        connection.execute(f"ALTER SYSTEM SET shared_buffers = '{256 + rows // 25}MB'")
+        connection.execute(f"ALTER SYSTEM SET shared_buffers = '{256 + rows // 8}MB'")
         connection.execute("ALTER SYSTEM SET max_wal_size = '8GB'")
     restart = ["pg_ctl", "restart", "-s", "-w", "-D", "data", "-l", "server.log"]
     subprocess.run([os.environ["SANDBOX"] + "/as-server", *restart], check=True)
-
-
-def deformed(models: list[Model], count: int) -> Iterator[bytes]:
-    with subprocess.Popen(
-        [BUILD / "deform"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
-    ) as tool:
-        assert tool.stdin and tool.stdout
-        for model in islice(cycle(models), count):
-            tool.stdin.write(bytes(model.path) + b"\n")
-            tool.stdin.flush()
-            yield tool.stdout.read(int(tool.stdout.readline()))
 
 
 def fill_tables(connection: Connection, models: list[Model], rows: int) -> None:
@@ -41,7 +29,7 @@ def fill_tables(connection: Connection, models: list[Model], rows: int) -> None:
         connection.execute(f"CREATE TABLE copies_{number} (id serial, descriptor shape_descriptor)")
         insert = f"INSERT INTO copies_{number} (descriptor) VALUES (shape_extract($1, '{recipe}'))"
         inserts.append(Statement(connection, insert))
-    for mesh in deformed(models, rows):
+    for mesh in derived("deform", islice(cycle(models), rows)):
         for statement in inserts:
             statement.run(mesh)
     connection.execute("VACUUM ANALYZE")

@@ -9,7 +9,7 @@ static bool read_bytes(const char *bytes, size_t size, Mesh *mesh, Failure *fail
 {
     char *padded = calloc(1, size + MESH_PADDING);
     const char *format;
-    bool ok = mesh_read(memcpy(padded, bytes, size), size, mesh, &format, failure);
+    bool ok = mesh_read(memcpy(padded, bytes, size), size, AS_SURFACE, mesh, &format, failure);
 
     free(padded);
     return ok;

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "value/codec.h"
+#include "value/descriptor_io.h"
 
 static void *last_block;
 
@@ -21,7 +21,7 @@ static Descriptor *random_value(Random *random, ValueType type)
 
     Descriptor *value = allocate(value_size(&recipe, type));
 
-    value->version = DESCRIPTOR_VERSION;
+    value->version = FORMAT_VERSION;
     value->recipe = recipe;
     value->mirrored = (uint8_t)random_below(random, 2);
     value->measures.radius = (float)exp(random_between(random, -80, 80));

@@ -1,0 +1,65 @@
+/*
+ * For each path on standard input, prints the size of a mesh derived from that file on one line,
+ * and then the mesh as PLY.
+ */
+#include <errno.h>
+#include <error.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "derive.h"
+
+static void read_mesh(const char *path, Mesh *mesh)
+{
+    FILE *file = fopen(path, "rb");
+    const char *format;
+    Failure failure;
+
+    if (file == NULL || fseek(file, 0, SEEK_END) != 0)
+        error(EXIT_FAILURE, errno, "could not open %s", path);
+
+    size_t size = (size_t)ftell(file);
+    char *bytes = memory_resize(NULL, size + MESH_PADDING, 1);
+
+    rewind(file);
+    size = fread(bytes, 1, size, file);
+    fclose(file);
+    memset(bytes + size, 0, MESH_PADDING);
+    if (!mesh_read(bytes, size, AS_SURFACE, mesh, &format, &failure))
+        error(EXIT_FAILURE, 0, "%s: %s", path, failure.detail);
+    free(bytes);
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc == 2 ? argv[1] : "";
+    Modeller m = {0};
+    char path[4096];
+
+    if (strcmp(mode, "deform") != 0 && strcmp(mode, "scan") != 0 &&
+        strcmp(mode, "turned-scan") != 0)
+        error(EXIT_FAILURE, 0, "usage: derive deform|scan|turned-scan");
+    while (fgets(path, sizeof path, stdin)) {
+        char *ply;
+        size_t size;
+        FILE *stream = open_memstream(&ply, &size);
+
+        path[strcspn(path, "\n")] = '\0';
+        read_mesh(path, &m.mesh);
+        if (mode[0] == 'd')
+            deform(&m);
+        else
+            simulate_scan(&m);
+        if (mode[0] == 't')
+            scatter(&m);
+        if (stream == NULL || !write_ply(&m.mesh, stream) || fclose(stream) != 0)
+            error(EXIT_FAILURE, errno, "could not write a copy of %s", path);
+        printf("%zu\n", size);
+        fwrite(ply, 1, size, stdout);
+        fflush(stdout);
+        free(ply);
+        mesh_free(&m.mesh);
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,100 @@
+#include "base/memory.h"
+#include "derive.h"
+#include "geometry/depth.h"
+
+#define SIDE 320
+#define ROW_STEP 2 /* rows are further apart than columns */
+#define DISTANCE 8 /* from the model's centre, in its greatest radii */
+#define LASER_ANGLE 0.3
+#define NOISE 0.0015 /* in those radii */
+#define STRAY_SHARE 0.01
+
+/* Seen through a pinhole at +z, and then `angle` round y. The inverse of depth is linear there. */
+static Vec3 project(Vec3 p, double angle)
+{
+    p = vec3_turn(p, V(0, 1, 0), cos(angle), sin(angle));
+
+    double nearness = DISTANCE / (DISTANCE - p.z);
+
+    return V(0.5 + 0.48 * p.x * nearness, 0.5 + 0.48 * p.y * nearness, 0.5 + 3 * (nearness - 1));
+}
+
+static Vec3 unproject(Vec3 p)
+{
+    double nearness = 1 + (p.z - 0.5) / 3;
+
+    return V((p.x - 0.5) / (0.48 * nearness), (p.y - 0.5) / (0.48 * nearness),
+             DISTANCE - DISTANCE / nearness);
+}
+
+static DepthImages look(const Mesh *mesh, double angle)
+{
+    const Camera as_is = {{0, 0, 0}, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    DepthImages images = depth_images_create(SIDE);
+    Soup soup = {0};
+
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        float corners[3][3];
+
+        for (int i = 0; i < 3; i++) {
+            Vec3 p = project(mesh->vertices[mesh->triangles[t][i]], angle);
+
+            corners[i][0] = (float)p.x;
+            corners[i][1] = (float)p.y;
+            corners[i][2] = (float)p.z;
+        }
+        soup_add(&soup, corners[0], corners[1], corners[2]);
+    }
+    soup_seal(&soup);
+    SIMD(depth_render)(&soup, &as_is, &images);
+    soup_free(&soup);
+    return images;
+}
+
+static void fit_in_unit_ball(Modeller *m)
+{
+    const Mark all = {0, 0};
+    Vec3 low, high;
+    double radius = 0;
+
+    mesh_bounds(&m->mesh, &low, &high);
+    move(m, all, vec3_scale(vec3_add(low, high), -0.5));
+    for (size_t i = 0; i < 3 * m->mesh.triangle_count; i++)
+        radius = fmax(radius, vec3_length(m->mesh.vertices[m->mesh.triangles[i / 3][i % 3]]));
+    stretch(m, all, V(1 / radius, 1 / radius, 1 / radius));
+}
+
+void simulate_scan(Modeller *m)
+{
+    scatter(m);
+    fit_in_unit_ball(m);
+
+    DepthImages camera = look(&m->mesh, 0), laser = look(&m->mesh, LASER_ANGLE);
+    Mesh scan = {.vertices = memory_resize(NULL, SIDE * SIDE, sizeof(Vec3))};
+
+    for (int y = 0; y < SIDE; y += ROW_STEP) {
+        for (int x = 0; x < SIDE; x++) {
+            float height = camera.from[0][y * SIDE + x];
+
+            if (height == 0)
+                continue;
+
+            Vec3 point = unproject(V((x + 0.5) / SIDE, (y + 0.5) / SIDE, height));
+            Vec3 lit = project(point, LASER_ANGLE);
+
+            if (laser.from[0][(int)(lit.y * SIDE) * SIDE + (int)(lit.x * SIDE)] > lit.z + 0.01)
+                continue;
+            point.z += NOISE * vary(m, -2, 2);
+            if (vary(m, 0, 1) < STRAY_SHARE) {
+                point = any_direction(m);
+                point = vec3_scale(point, vary(m, 0, 3));
+            }
+            scan.vertices[scan.vertex_count++] = point;
+        }
+    }
+    depth_images_free(&camera);
+    depth_images_free(&laser);
+    mesh_free(&m->mesh);
+    m->mesh = scan;
+    m->vertex_capacity = m->triangle_capacity = 0;
+}

@@ -1,0 +1,27 @@
+#include "base/sort.h"
+
+#include <string.h>
+
+void sort_keys(uint32_t *keys, uint32_t *spare, size_t count)
+{
+    uint32_t *from = keys, *to = spare, varying = 0;
+
+    for (size_t i = 0; i < count; i++)
+        varying |= keys[i] ^ keys[0];
+    for (int shift = 0; shift < 32; shift += 8) {
+        uint32_t starts[257] = {0}, *source = from;
+
+        if ((varying >> shift & 255) == 0)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            starts[(from[i] >> shift & 255) + 1]++;
+        for (int digit = 0; digit < 256; digit++)
+            starts[digit + 1] += starts[digit];
+        for (size_t i = 0; i < count; i++)
+            to[starts[from[i] >> shift & 255]++] = from[i];
+        from = to;
+        to = source;
+    }
+    if (from != keys)
+        memcpy(keys, from, count * sizeof *keys);
+}

@@ -1,0 +1,112 @@
+#include "bovw/portrait.h"
+
+#include "base/common.h"
+#include "base/lanes.h"
+
+#define SIDE IMAGE_SIDE
+
+/* The silhouette's root mean square radius, in pixels. A bounding box would follow thin parts. */
+#define RADIUS 50
+
+/* The change in value over one such radius of depth. */
+#define CONTRAST 0.5F
+
+typedef struct Silhouette {
+    float x, y, height, radius;
+} Silhouette;
+
+/* Sums run down each column, so that their order is the same in every build. */
+static bool measure(const float *heights, Silhouette *silhouette)
+{
+    float counts[SIDE], y_sums[SIDE], y_squares[SIDE], height_sums[SIDE];
+    double count = 0, x = 0, y = 0, square = 0, height = 0;
+
+    for (int column = 0; column < SIDE; column += LANES) {
+        Floats n = {0}, ys = {0}, squares = {0}, sum = {0};
+
+        for (int row = 0; row < SIDE; row++) {
+            Floats pixels = load(heights + row * SIDE + column);
+            Floats covered = keep(pixels > 0, splat(1));
+
+            n += covered;
+            ys += covered * (float)row;
+            squares += covered * (float)(row * row);
+            sum += pixels;
+        }
+        store(counts + column, n);
+        store(y_sums + column, ys);
+        store(y_squares + column, squares);
+        store(height_sums + column, sum);
+    }
+    for (int column = 0; column < SIDE; column++) {
+        count += counts[column];
+        x += (double)counts[column] * column;
+        y += y_sums[column];
+        square += (double)counts[column] * column * column + y_squares[column];
+        height += height_sums[column];
+    }
+    if (count == 0)
+        return false;
+    *silhouette = (Silhouette){(float)(x / count), (float)(y / count), (float)(height / count),
+                               (float)sqrt(square / count - (x * x + y * y) / (count * count) + 1)};
+    return true;
+}
+
+/* Depth saturates softly, so that the surface never fades into the background. */
+static void shade(float *heights, Silhouette silhouette)
+{
+    float gain = CONTRAST * VIEW_DEPTH * SIDE / silhouette.radius;
+
+    for (int i = 0; i < SIDE * SIDE; i += LANES) {
+        Floats pixels = load(heights + i), rise = (pixels - silhouette.height) * gain;
+
+        if (mask_bits(pixels > 0))
+            store(heights + i, keep(pixels > 0, 1 + rise / root(1 + rise * rise)));
+    }
+}
+
+void BUILD(portrait_make)(float *heights, bool mirrored, float *portrait)
+{
+    Silhouette silhouette;
+    int lefts[SIDE];
+    float shares[SIDE], line[SIDE + 3] = {0};
+
+    memset(portrait, 0, SIDE * SIDE * sizeof *portrait);
+    if (!measure(heights, &silhouette))
+        return;
+    shade(heights, silhouette);
+
+    float step = silhouette.radius / RADIUS, middle = (SIDE - 1) / 2.0F;
+
+    /* `line` has an empty pixel at its start, and two at its end. */
+    for (int x = 0; x < SIDE; x++) {
+        float from = silhouette.x + ((float)x - middle) * (mirrored ? -step : step) + 1;
+
+        from = MIN_OF(MAX_OF(from, 0), SIDE + 1);
+        lefts[x] = (int)from;
+        shares[x] = from - (float)lefts[x];
+    }
+    for (int y = 0; y < SIDE; y++, portrait += SIDE) {
+        float from = silhouette.y + ((float)y - middle) * step;
+
+        if (from < 0 || from >= SIDE - 1)
+            continue;
+
+        const float *upper = heights + (int)from * SIDE;
+        float share = from - (float)(int)from;
+        int first = SIDE, end = 0;
+
+        for (int x = 0; x < SIDE; x += LANES) {
+            Floats value = load(upper + x) * (1 - share) + load(upper + SIDE + x) * share;
+
+            store(line + 1 + x, value);
+            if (mask_bits(value > 0)) {
+                first = MIN_OF(first, x);
+                end = x + LANES;
+            }
+        }
+        for (int x = 0; x < SIDE; x++)
+            if (lefts[x] >= first && lefts[x] <= end)
+                portrait[x] = line[lefts[x]] * (1 - shares[x]) + line[lefts[x] + 1] * shares[x];
+    }
+}

@@ -1,0 +1,46 @@
+#include "bovw/scale_space.h"
+
+#include "base/lanes.h"
+
+/* Averages squares of four pixels, into a block of `side` by `side`. */
+static void shrink(const float *restrict from, int from_stride, float *restrict to, int to_stride,
+                   int side)
+{
+    for (int y = 0; y < side; y++, from += 2 * from_stride, to += to_stride)
+        for (int x = 0; x < side; x++)
+            to[x] = 0.25F * ((from[2 * x] + from[from_stride + 2 * x]) +
+                             (from[2 * x + 1] + from[from_stride + 2 * x + 1]));
+}
+
+/* Rows run into each other, which the empty margins make harmless. */
+static void blur(const float *from, const float *taps, int step, int count, float *to)
+{
+    for (int i = 0; i < count; i += LANES) {
+        Floats sum = taps[0] * load(from + i);
+
+        for (int k = 1; k <= BLUR_RADIUS; k++)
+            sum += taps[k] * (load(from + i - k * step) + load(from + i + k * step));
+        store(to + i, sum);
+    }
+}
+
+void BUILD(scale_space_build)(ScaleSpace *space, const float *image)
+{
+    int image_side = IMAGE_SIDE;
+
+    for (int level = 0; level < SIFT_LEVELS; level++) {
+        int side = level_shape(level).side, margin = (side - image_side / 2) / 2;
+        float *halfway = space->blurred_down[level / 2].pixels;
+
+        if (level % 2 == 0) {
+            float *shrunk = space->shrunk[level / 2].pixels;
+
+            shrink(image, image_side, shrunk + margin * (side + 1), side, image_side / 2);
+            image = shrunk;
+        }
+        blur(image, space->taps[level], side, side * side, halfway);
+        blur(halfway, space->taps[level], 1, side * side, space->levels[level].pixels);
+        image = space->levels[level].pixels;
+        image_side = side;
+    }
+}

@@ -1,0 +1,8 @@
+/* Symmetric eigenproblems, through the LAPACK in OpenBLAS. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Replaces the matrix's rows with its eigenvectors, by rising eigenvalue. The order is at most 128.
+ */
+bool eigenvectors(double *matrix, int order);

@@ -1,0 +1,148 @@
+/* Adding rows. An insert makes a run of its row, and a build makes runs as large as it can. */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "index/histogram/histogram.h"
+#include "pg/datum.h"
+
+static const Survivors everyone = {0};
+
+/*
+ * The new row's run swallows each earlier one that is under this many times its size. Runs then
+ * shrink geometrically along the chain, and a row is rewritten a logarithmic number of times.
+ */
+#define GROWTH 3
+
+static void add_run(Writer *writer, Inverted row)
+{
+    Chain chain = chain_read(writer);
+    size_t bytes = inverted_size(&row);
+    uint32 views = row.view_count;
+    int first = chain.count;
+
+    for (; first > 0; first--) {
+        const Run *earlier = &chain.runs[first - 1];
+
+        bytes += run_bytes(earlier);
+        if (earlier->header.view_count >= GROWTH * views || bytes > MAX_RUN_BYTES ||
+            views + earlier->header.view_count > MAX_RUN_VIEWS)
+            break;
+        views += earlier->header.view_count;
+    }
+
+    int swallowed = chain.count - first;
+    Inverted *sources = palloc(sizeof *sources * (size_t)(swallowed + 1));
+
+    for (int i = 0; i < swallowed; i++)
+        sources[i] = run_load(writer->index, &chain.runs[first + i]);
+    sources[swallowed] = row;
+    chain_replace(writer, &chain, first, swallowed, sources, swallowed + 1, &everyone);
+}
+
+/* Inverting takes several times a batch's size, so a run is built from small batches. */
+#define BATCHES 32
+
+typedef struct Pending {
+    MemoryContext batch_context, run_context;
+    size_t run_limit; /* in bytes */
+    uint32 run_views;
+    size_t run_bytes, batch_bytes;
+    int source_count, row_count;
+    Inverted sources[2 * BATCHES];
+    const Histogram *rows[MAX_RUN_VIEWS];
+    uint64 serials[MAX_RUN_VIEWS];
+} Pending;
+
+static void end_batch(Pending *pending)
+{
+    if (pending->row_count == 0)
+        return;
+
+    MemoryContext caller = MemoryContextSwitchTo(pending->run_context);
+
+    pending->sources[pending->source_count] =
+        invert(pending->rows, pending->serials, pending->row_count);
+    pending->run_bytes += inverted_size(&pending->sources[pending->source_count++]);
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(pending->batch_context);
+    pending->row_count = 0;
+    pending->batch_bytes = 0;
+}
+
+static void end_run(Writer *writer, Pending *pending)
+{
+    end_batch(pending);
+
+    MemoryContext caller = MemoryContextSwitchTo(pending->run_context);
+    Chain chain = chain_read(writer);
+
+    chain_replace(writer, &chain, chain.count, 0, pending->sources, pending->source_count,
+                  &everyone);
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(pending->run_context);
+    pending->source_count = 0;
+    pending->run_views = 0;
+    pending->run_bytes = 0;
+}
+
+static Pending *start_build(const Writer *writer)
+{
+    Pending *pending = MemoryContextAllocZero(writer->context, sizeof *pending);
+
+    pending->batch_context =
+        AllocSetContextCreate(writer->context, "shape index batch", ALLOCSET_DEFAULT_SIZES);
+    pending->run_context =
+        AllocSetContextCreate(writer->context, "shape index run", ALLOCSET_DEFAULT_SIZES);
+    pending->run_limit = Min((size_t)maintenance_work_mem * 1024 / 4 * 3, MAX_RUN_BYTES);
+    return pending;
+}
+
+static void hold_back(Writer *writer, const Histogram *histogram, uint64 serial)
+{
+    if (writer->pending == NULL)
+        writer->pending = start_build(writer);
+
+    Pending *pending = writer->pending;
+
+    if (pending->run_views + histogram->views > MAX_RUN_VIEWS ||
+        pending->run_bytes > pending->run_limit ||
+        pending->source_count == lengthof(pending->sources))
+        end_run(writer, pending);
+    pending->rows[pending->row_count] =
+        memcpy(MemoryContextAlloc(pending->batch_context, VARSIZE(histogram)), histogram,
+               VARSIZE(histogram));
+    pending->serials[pending->row_count++] = serial;
+    pending->run_views += histogram->views;
+    pending->batch_bytes += VARSIZE(histogram);
+    if (pending->batch_bytes > pending->run_limit / BATCHES)
+        end_batch(pending);
+}
+
+void histogram_add_row(Writer *writer, ItemPointer tid, Datum value)
+{
+    const Histogram *histogram = (Histogram *)DatumGetPointer(value);
+    Slot slot = roster_find_slot(writer, ROSTER_VALUES, SERIALS_PER_PAGE, 1);
+    uint64 serial = writer->meta.rows_added++;
+
+    /* The roster comes last: after a crash before it, the row is one that vacuum will drop. */
+    if (writer->is_building)
+        hold_back(writer, histogram, serial);
+    else
+        add_run(writer, invert(&histogram, &serial, 1));
+    ((uint64 *)page_content(roster_fill_slot(writer, slot, tid)))[slot.number] = serial;
+    writer_commit(writer);
+}
+
+void histogram_finish_build(Writer *writer)
+{
+    Pending *pending = writer->pending;
+
+    if (pending == NULL)
+        return;
+    end_run(writer, pending);
+    MemoryContextDelete(pending->batch_context);
+    MemoryContextDelete(pending->run_context);
+    pfree(pending);
+}

@@ -1,0 +1,163 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "index/histogram/run.h"
+
+/* Every page has its run's number, between the page header and the content. */
+static uint64 *stamp_of(Page page)
+{
+    return (uint64 *)PageGetContents(page);
+}
+
+void run_release(RunReader *reader)
+{
+    if (reader->buffer != InvalidBuffer)
+        ReleaseBuffer(reader->buffer);
+    reader->buffer = InvalidBuffer;
+}
+
+void run_read(RunReader *reader, size_t offset, void *to, size_t size)
+{
+    for (size_t done = 0, piece; done < size; done += piece) {
+        BlockNumber block = reader->link.block + (BlockNumber)((offset + done) / CONTENT_BYTES);
+        size_t start = (offset + done) % CONTENT_BYTES;
+
+        CHECK_FOR_INTERRUPTS();
+        piece = Min(size - done, CONTENT_BYTES - start);
+        if (!reader->is_overtaken) {
+            reader->buffer = ReleaseAndReadBuffer(reader->buffer, reader->index, block);
+            LockBuffer(reader->buffer, BUFFER_LOCK_SHARE);
+
+            Page page = BufferGetPage(reader->buffer);
+
+            memcpy((char *)to + done, page_content(page) + start, piece);
+            reader->is_overtaken = *stamp_of(page) != reader->link.number;
+            LockBuffer(reader->buffer, BUFFER_LOCK_UNLOCK);
+        }
+    }
+    if (reader->is_overtaken)
+        memset(to, 0, size);
+}
+
+static void *load(Relation index, RunLink link, size_t offset, size_t size)
+{
+    RunReader reader = {.index = index, .link = link};
+    void *data = palloc(size);
+
+    run_read(&reader, offset, data, size);
+    run_release(&reader);
+    if (reader.is_overtaken)
+        raise_corrupt_index(index, psprintf("has an invalid run at block %u", link.block));
+    return data;
+}
+
+Run run_open(Relation index, RunLink link)
+{
+    RunHeader *header = load(index, link, 0, sizeof *header);
+    Run run = {link, *header};
+
+    pfree(header);
+    return run;
+}
+
+RunRow *run_load_rows(Relation index, const Run *run)
+{
+    return load(index, run->link, rows_at(&run->header), sizeof(RunRow) * run->header.row_count);
+}
+
+Inverted run_load(Relation index, const Run *run)
+{
+    const RunHeader *header = &run->header;
+
+    return (Inverted){
+        .row_count = header->row_count,
+        .view_count = header->view_count,
+        .words = header->words,
+        .rows = run_load_rows(index, run),
+        .own = load(index, run->link, own_at(header), sizeof(int32) * header->view_count),
+        .directory =
+            load(index, run->link, directory_at(header), sizeof(uint32) * (header->words + 1)),
+        .postings = load(index, run->link, POSTINGS_AT, sizeof(uint16) * header->posting_count)};
+}
+
+BlockNumber run_blocks_for(const Inverted *sources, int count)
+{
+    size_t size = sizeof(RunHeader);
+
+    for (int i = 0; i < count; i++)
+        size += inverted_size(&sources[i]) - (i ? sizeof(uint32) * sources[i].words : 0);
+    return (BlockNumber)(size / CONTENT_BYTES + 1);
+}
+
+/* Fills a page in private, so that no buffer is locked while the merge works. */
+typedef struct Output {
+    Writer *writer;
+    RunLink link;
+    BlockNumber blocks;
+    size_t used;
+    char content[CONTENT_BYTES];
+} Output;
+
+static void flush(Output *output)
+{
+    CHECK_FOR_INTERRUPTS();
+
+    Page page = writer_replace(output->writer, output->link.block + output->blocks++, output->used);
+
+    *stamp_of(page) = output->link.number;
+    memcpy(page_content(page), output->content, output->used);
+    writer_commit(output->writer);
+    output->used = 0;
+}
+
+static void append(Output *output, const void *data, size_t size)
+{
+    for (size_t done = 0, piece; done < size; done += piece) {
+        if (output->used == CONTENT_BYTES)
+            flush(output);
+        piece = Min(size - done, CONTENT_BYTES - output->used);
+        memcpy(output->content + output->used, (const char *)data + done, piece);
+        output->used += piece;
+    }
+}
+
+static void append_postings(const uint16 *postings, size_t count, void *output)
+{
+    append(output, postings, count * sizeof *postings);
+}
+
+static RunHeader *edit_header(Writer *writer, RunLink link)
+{
+    return (RunHeader *)page_content(writer_edit(writer, link.block, 0));
+}
+
+RunHeader run_write(Writer *writer, RunLink link, RunLink next, const Inverted *sources, int count,
+                    const Survivors *survivors)
+{
+    Output output = {.writer = writer, .link = link, .used = sizeof(RunHeader)};
+    Inverted merged = inverted_merge(sources, count, survivors, append_postings, &output);
+
+    append(&output, merged.directory, sizeof(uint32) * (merged.words + 1));
+    append(&output, merged.rows, sizeof(RunRow) * merged.row_count);
+    append(&output, merged.own, sizeof(int32) * merged.view_count);
+    flush(&output);
+
+    RunHeader header = {.next = next,
+                        .last_serial = merged.rows[merged.row_count - 1].serial,
+                        .blocks = output.blocks,
+                        .row_count = merged.row_count,
+                        .view_count = merged.view_count,
+                        .words = merged.words,
+                        .posting_count = merged.directory[merged.words]};
+
+    *edit_header(writer, link) = header;
+    writer_commit(writer);
+    inverted_free(&merged);
+    return header;
+}
+
+void run_relink(Writer *writer, const Run *run, RunLink next)
+{
+    edit_header(writer, run->link)->next = next;
+}

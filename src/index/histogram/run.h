@@ -1,0 +1,66 @@
+/*
+ * A run is an inverted file in consecutive blocks. Apart from its link to the next, it never
+ * changes. Its bytes run on from page to page: header, postings, directory, rows, own sums.
+ */
+#pragma once
+
+#include "index/histogram/inverted.h"
+#include "index/storage.h"
+
+typedef struct RunHeader {
+    RunLink next; /* to later rows */
+    uint64 last_serial;
+    uint32 blocks;
+    uint32 row_count, view_count, words;
+    uint32 posting_count; /* in 16-bit units */
+    uint32 unused;
+} RunHeader;
+
+typedef struct Run {
+    RunLink link;
+    RunHeader header;
+} Run;
+
+/* Where each array starts. */
+#define POSTINGS_AT sizeof(RunHeader)
+
+static inline size_t directory_at(const RunHeader *header)
+{
+    return POSTINGS_AT + sizeof(uint16) * header->posting_count;
+}
+
+static inline size_t rows_at(const RunHeader *header)
+{
+    return directory_at(header) + sizeof(uint32) * (header->words + 1);
+}
+
+static inline size_t own_at(const RunHeader *header)
+{
+    return rows_at(header) + sizeof(RunRow) * header->row_count;
+}
+
+/* Keeps its last page pinned until run_release(). Zero-initialise all but the first two. */
+typedef struct RunReader {
+    Relation index;
+    RunLink link;
+    Buffer buffer;
+    bool is_overtaken; /* a merge has reused the blocks, so what was read since is all zeros */
+} RunReader;
+
+void run_read(RunReader *reader, size_t offset, void *to, size_t size);
+void run_release(RunReader *reader);
+
+/* These are for writers, under whose lock no run can be overtaken. */
+Run run_open(Relation index, RunLink link);
+RunRow *run_load_rows(Relation index, const Run *run);
+Inverted run_load(Relation index, const Run *run);
+
+/* At least as many blocks as run_write() needs. */
+BlockNumber run_blocks_for(const Inverted *sources, int count);
+
+/* Merges the sources into free blocks. Nothing links to the run yet. */
+RunHeader run_write(Writer *writer, RunLink link, RunLink next, const Inverted *sources, int count,
+                    const Survivors *survivors);
+
+/* Adds the change of a run's link to the current change. */
+void run_relink(Writer *writer, const Run *run, RunLink next);

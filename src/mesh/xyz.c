@@ -1,0 +1,87 @@
+/* Point lists: a point on each line, x, y and z first, parted by blanks, commas or semicolons. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mesh/formats.h"
+#include "mesh/text.h"
+
+/* Titles, column names and counts may come before the first point. */
+#define HEADER_LINES 20
+
+/* Commas part numbers, unless something else does and they look like decimal commas. */
+static char separator_of(const char *line, size_t length)
+{
+    if (memchr(line, ';', length))
+        return ';';
+
+    size_t word = strcspn(line, " \t\r\n");
+    const char *comma = memchr(line, ',', word);
+
+    if (comma && (memchr(line, '.', word) || comma == line + word - 1 ||
+                  memchr(comma + 1, ',', (size_t)(line + word - comma - 1))))
+        return ',';
+    return ' ';
+}
+
+static void blank_out(char *text, size_t length, char separator)
+{
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)(text[i] == separator ? ' ' : text[i]);
+}
+
+static bool is_point(const char *line, char *separator)
+{
+    char copy[256 + MESH_PADDING] = {0};
+    size_t length = strcspn(line, "\r\n");
+    Failure unused;
+    double number;
+
+    length = MIN_OF(length, 256);
+    *separator = separator_of(line, length);
+    blank_out(memcpy(copy, line, length), length, *separator);
+
+    Reader reader = {.start = copy, .at = copy, .end = copy + length, .failure = &unused};
+
+    return text_number(&reader, &number) && text_number(&reader, &number) &&
+           text_number(&reader, &number);
+}
+
+static bool find_first_point(Reader *reader, char *separator)
+{
+    bool more = text_begin(reader, '#');
+
+    for (int line = 0; more && line < HEADER_LINES; line++, more = text_next_line(reader))
+        if (is_point(reader->at, separator))
+            return true;
+    return false;
+}
+
+bool xyz_matches(Reader *reader)
+{
+    char separator;
+
+    return !memchr(reader->start, '\0', MIN_OF((size_t)(reader->end - reader->start), 84)) &&
+           find_first_point(reader, &separator);
+}
+
+bool xyz_read(Reader *reader)
+{
+    const char *original = reader->start;
+    size_t size = (size_t)(reader->end - original);
+    char separator = ' ', *copy = memory_resize(NULL, size + MESH_PADDING, 1);
+    bool ok;
+
+    find_first_point(reader, &separator);
+    blank_out(memcpy(copy, original, size + MESH_PADDING), size, separator);
+    reader->at = copy + (reader->at - original);
+    reader->start = copy;
+    reader->end = copy + size;
+    do
+        ok = text_vertex(reader);
+    while (ok && text_next_line(reader));
+
+    reader->start = reader->at = original;
+    reader->end = original + size;
+    free(copy);
+    return ok;
+}

@@ -1,0 +1,69 @@
+/* The SQL functions that make a histogram from a model or a scan. */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "pg/bovw_datum.h"
+#include "pg/memo.h"
+#include "pg/worker_client.h"
+
+static Datum make_histogram(FunctionCallInfo fcinfo, Request request, bool has_codebook)
+{
+    const Codebook *codebook = has_codebook ? PG_GETARG_CODEBOOK(1) : default_codebook();
+    int views = request.task == TASK_SCAN ? 1 : codebook->settings.views;
+    Failure failure;
+
+    request.result_room = (uint32)histogram_room(views, (size_t)views * codebook->settings.samples);
+
+    Answer answer = worker_run(request, codebook, PG_GETARG_BYTEA_PP(0));
+    Histogram *histogram = answer.result;
+
+    if (!histogram_check(histogram, answer.size, &failure) || histogram->views != views ||
+        histogram->vocabulary.words != codebook->settings.words ||
+        memcmp(histogram->vocabulary.identity, codebook->identity, sizeof codebook->identity) != 0)
+        worker_reject_answer();
+    return histogram_get_datum(histogram);
+}
+
+static Datum extract_views(FunctionCallInfo fcinfo)
+{
+    return make_histogram(fcinfo, (Request){.task = TASK_VIEWS}, PG_NARGS() == 2);
+}
+
+PG_FUNCTION_INFO_V1(bovw_extract);
+Datum bovw_extract(PG_FUNCTION_ARGS)
+{
+    return memo_call(fcinfo, extract_views, READS_ARGUMENTS);
+}
+
+/* From the last three arguments, scaled so that no square overflows. */
+static void get_direction(FunctionCallInfo fcinfo, double *direction)
+{
+    double size = 0;
+
+    for (int axis = 0; axis < 3; axis++) {
+        direction[axis] = PG_GETARG_FLOAT8(PG_NARGS() - 3 + axis);
+        size += fabs(direction[axis]) / 3;
+    }
+    if (!isnormal(size))
+        ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                        errmsg("the scanner's direction must be finite and not zero")));
+    for (int axis = 0; axis < 3; axis++)
+        direction[axis] /= size;
+}
+
+/* The arguments are the scan, an optional codebook, and an optional x, y and z. */
+static Datum extract_scan(FunctionCallInfo fcinfo)
+{
+    Request request = {.task = TASK_SCAN};
+
+    if (PG_NARGS() > 3)
+        get_direction(fcinfo, request.direction);
+    return make_histogram(fcinfo, request, PG_NARGS() % 3 == 2);
+}
+
+PG_FUNCTION_INFO_V1(bovw_scan);
+Datum bovw_scan(PG_FUNCTION_ARGS)
+{
+    return memo_call(fcinfo, extract_scan, READS_ARGUMENTS);
+}

@@ -1,0 +1,36 @@
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/array.h"
+
+#include "pg/results.h"
+
+static bool no_nulls[16];
+
+Datum make_float8_array(const double *numbers, int count)
+{
+    Datum *datums = palloc(sizeof(Datum) * (size_t)count);
+
+    for (int i = 0; i < count; i++)
+        datums[i] = Float8GetDatum(numbers[i]);
+    return PointerGetDatum(construct_array(datums, count, FLOAT8OID, sizeof(float8),
+                                           FLOAT8PASSBYVAL, TYPALIGN_DOUBLE));
+}
+
+Datum make_record(FunctionCallInfo fcinfo, Datum *values)
+{
+    TupleDesc columns;
+
+    if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE)
+        elog(ERROR, "return type must be a row type");
+    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, no_nulls));
+}
+
+void add_result_row(FunctionCallInfo fcinfo, Datum *values)
+{
+    const ReturnSetInfo *rows = (ReturnSetInfo *)fcinfo->resultinfo;
+
+    tuplestore_putvalues(rows->setResult, rows->setDesc, values, no_nulls);
+}

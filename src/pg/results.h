@@ -1,0 +1,12 @@
+/* Results of SQL functions that are more than one value. None has nulls. */
+#pragma once
+
+#include "fmgr.h"
+
+Datum make_float8_array(const double *numbers, int count);
+
+/* The function's row type, with a value for each column. */
+Datum make_record(FunctionCallInfo fcinfo, Datum *values);
+
+/* Adds a row, after InitMaterializedSRF(). */
+void add_result_row(FunctionCallInfo fcinfo, Datum *values);

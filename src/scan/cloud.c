@@ -1,0 +1,185 @@
+#include "scan/cloud.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/common.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "scan/strays.h"
+
+#define LEAST_POINTS 30
+
+/* How many points stand for the triangles, and how many are used to find a median. */
+#define SURFACE_SAMPLES 20000
+#define MEDIAN_SAMPLES 1001
+
+typedef struct Points {
+    Vec3 *at;
+    size_t count, capacity;
+} Points;
+
+static void add_point(Points *points, Vec3 point)
+{
+    memory_reserve(points->at, points->capacity, points->count + 1);
+    points->at[points->count++] = point;
+}
+
+static void corners_of(const Mesh *scan, size_t triangle, Vec3 *corners)
+{
+    for (int i = 0; i < 3; i++)
+        corners[i] = scan->vertices[scan->triangles[triangle][i]];
+}
+
+/* Scanners mark a missing sample with NaN, or with the origin. */
+static void add_loose_vertices(const Mesh *scan, Points *points)
+{
+    bool *is_used = memset(memory_resize(NULL, scan->vertex_count, 1), 0, scan->vertex_count);
+
+    for (size_t t = 0; t < scan->triangle_count; t++)
+        for (int corner = 0; corner < 3; corner++)
+            is_used[scan->triangles[t][corner]] = true;
+    for (size_t i = 0; i < scan->vertex_count; i++)
+        if (!is_used[i] && vec3_dot(scan->vertices[i], scan->vertices[i]) > 0)
+            add_point(points, scan->vertices[i]);
+    free(is_used);
+}
+
+/* By area, so that the size of the triangles does not matter. */
+static void add_surface_samples(const Mesh *scan, Points *points, Cloud *cloud)
+{
+    double each = mesh_area(scan) / SURFACE_SAMPLES, owed = 0;
+    Random random = {0};
+
+    cloud->normals = memory_resize(NULL, SURFACE_SAMPLES + 1, sizeof *cloud->normals);
+    for (size_t t = 0; each > 0 && t < scan->triangle_count; t++) {
+        Vec3 c[3];
+
+        corners_of(scan, t, c);
+
+        Vec3 normal = vec3_normal(c[0], c[1], c[2]);
+
+        owed += vec3_length(normal) / 2;
+        for (; owed > each && cloud->normal_count <= SURFACE_SAMPLES; owed -= each) {
+            Vec3 unit = vec3_unit(normal);
+            double u = sqrt(random_between(&random, 0, 1)), v = random_between(&random, 0, u);
+
+            add_point(points, vec3_add(vec3_scale(c[0], 1 - u),
+                                       vec3_add(vec3_scale(c[1], v), vec3_scale(c[2], u - v))));
+            cloud->normals[cloud->normal_count++] =
+                (CloudPoint){(float)unit.x, (float)unit.y, (float)unit.z};
+            cloud->facing = vec3_add(cloud->facing, vec3_scale(unit, 1.0 / SURFACE_SAMPLES));
+        }
+    }
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double quantile(double *values, double share)
+{
+    qsort(values, MEDIAN_SAMPLES, sizeof *values, by_value);
+    return values[(int)(share * MEDIAN_SAMPLES)];
+}
+
+/* From quantiles, which strays cannot move far. */
+static SoupFrame robust_frame(const Points *points)
+{
+    double values[3][MEDIAN_SAMPLES];
+    Vec3 chosen[MEDIAN_SAMPLES];
+    Random random = {0};
+
+    for (int i = 0; i < MEDIAN_SAMPLES; i++) {
+        chosen[i] = points->at[random_bits(&random) % points->count];
+        values[0][i] = chosen[i].x;
+        values[1][i] = chosen[i].y;
+        values[2][i] = chosen[i].z;
+    }
+
+    Vec3 middle = {quantile(values[0], 0.5), quantile(values[1], 0.5), quantile(values[2], 0.5)};
+
+    for (int i = 0; i < MEDIAN_SAMPLES; i++)
+        values[0][i] = vec3_length(vec3_sub(chosen[i], middle));
+    return (SoupFrame){middle, quantile(values[0], 0.9)};
+}
+
+static CloudPoint in_frame(Vec3 point, SoupFrame frame)
+{
+    point = vec3_scale(vec3_sub(point, frame.origin), 1 / frame.unit);
+    return (CloudPoint){(float)point.x, (float)point.y, (float)point.z};
+}
+
+static void add_triangles(const Mesh *scan, SoupFrame frame, const StrayMap *strays, Cloud *cloud)
+{
+    for (size_t t = 0; t < scan->triangle_count; t++) {
+        Vec3 c[3];
+        CloudPoint p[3];
+        bool is_near = true;
+
+        corners_of(scan, t, c);
+        for (int i = 0; i < 3; i++) {
+            p[i] = in_frame(c[i], frame);
+            is_near &= vec3_length(to_vec3(p[i])) < STRAY_REACH;
+        }
+        if (!is_near ||
+            is_stray(strays,
+                     in_frame(vec3_scale(vec3_add(vec3_add(c[0], c[1]), c[2]), 1.0 / 3), frame)))
+            continue;
+        soup_add(&cloud->triangles, (float[]){p[0].x, p[0].y, p[0].z},
+                 (float[]){p[1].x, p[1].y, p[1].z}, (float[]){p[2].x, p[2].y, p[2].z});
+    }
+    soup_seal(&cloud->triangles);
+}
+
+static void fill_cloud(const Mesh *scan, const Points *points, size_t loose, SoupFrame frame,
+                       Cloud *cloud)
+{
+    cloud->points = memory_resize(NULL, points->count, sizeof *cloud->points);
+    for (size_t i = 0; i < points->count; i++)
+        cloud->points[i] = in_frame(points->at[i], frame);
+
+    StrayMap *strays = find_strays(cloud->points, points->count);
+
+    for (size_t i = 0; i < points->count; i++) {
+        if (!is_stray(strays, cloud->points[i])) {
+            cloud->points[cloud->count++] = cloud->points[i];
+            cloud->loose_count += i < loose;
+        }
+    }
+    add_triangles(scan, frame, strays, cloud);
+    free(strays);
+}
+
+bool cloud_from_scan(const Mesh *scan, Cloud *cloud, Failure *failure)
+{
+    Points points = {0};
+
+    *cloud = (Cloud){0};
+    add_loose_vertices(scan, &points);
+
+    size_t loose = points.count;
+
+    add_surface_samples(scan, &points, cloud);
+    if (points.count >= LEAST_POINTS) {
+        SoupFrame frame = robust_frame(&points);
+
+        if (isnormal(frame.unit))
+            fill_cloud(scan, &points, loose, frame, cloud);
+    }
+    free(points.at);
+    if (cloud->count >= LEAST_POINTS)
+        return true;
+    cloud_free(cloud);
+    return fail(failure, FAILURE_MALFORMED,
+                "The scan has no surface, and fewer than %d distinct points that lie together.",
+                LEAST_POINTS);
+}
+
+void cloud_free(Cloud *cloud)
+{
+    free(cloud->points);
+    free(cloud->normals);
+    soup_free(&cloud->triangles);
+}

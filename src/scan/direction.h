@@ -1,0 +1,10 @@
+/* Works out the line that a scan was taken along. */
+#pragma once
+
+#include "scan/cloud.h"
+
+/* A unit vector towards the scanner, or away from it. It is exactly +z if that fits well. */
+Vec3 find_line_of_sight(const Cloud *cloud);
+
+/* The typical distance between neighbouring points, seen along the direction. */
+double point_spacing(const Cloud *cloud, Vec3 direction);

@@ -1,0 +1,97 @@
+/* The text form of descriptors: v1 RECIPE (MEASURES,MIRRORED) [VALUES] [VALUES] ... {WEIGHTS} */
+#include "value/descriptor_io.h"
+#include "value/parser.h"
+
+static bool read_header(Parser *parser, Descriptor *header)
+{
+    double n[6];
+
+    if (!read_version(parser))
+        return false;
+    skip_blanks(parser);
+
+    size_t length = strcspn(parser->at, BLANKS "(");
+
+    if (!recipe_parse(parser->at, length, &header->recipe, parser->failure))
+        return false;
+    parser->at += length;
+    if (!read_numbers(parser, "()", n, 6))
+        return false;
+
+    header->version = FORMAT_VERSION;
+    header->measures =
+        (Measures){(float)n[0], (float)n[1], {(float)n[2], (float)n[3], (float)n[4]}};
+    header->mirrored = n[5] == 0 || n[5] == 1 ? (uint8_t)n[5] : UINT8_MAX;
+    return descriptor_check(header, parser->failure);
+}
+
+static bool read_body(Parser *parser, ValueType type, Descriptor *value)
+{
+    double weights[RECIPE_MAX_COMPONENTS];
+    Layout layout;
+
+    recipe_layout(&value->recipe, &layout);
+    for (const Component *c = layout.components; c < layout.components + layout.count; c++) {
+        for (int i = 0; i < c->dimensions; i++)
+            if (!expect(parser, i ? ',' : '[') ||
+                !read_uint16(parser, &value->values[c->offset + i]))
+                return false;
+        if (!expect(parser, ']'))
+            return false;
+    }
+    if (type == VALUE_QUERY) {
+        if (!read_numbers(parser, "{}", weights, layout.count) ||
+            !weights_check(weights, layout.count, parser->failure))
+            return false;
+        query_set_weights(value, weights);
+    }
+    return expect_end(parser);
+}
+
+Descriptor *value_from_text(const char *text, ValueType type, Allocate allocate, Failure *failure)
+{
+    Parser parser = {text, text, failure};
+    Descriptor header = {0};
+
+    if (!read_header(&parser, &header))
+        return NULL;
+
+    Descriptor *value = allocate(value_size(&header.recipe, type));
+
+    *value = header;
+    return read_body(&parser, type, value) ? value : NULL;
+}
+
+char *value_to_text(const Descriptor *value, ValueType type, Allocate allocate)
+{
+    const Measures *m = &value->measures;
+    Layout layout;
+
+    recipe_layout(&value->recipe, &layout);
+
+    size_t size =
+        sizeof(RecipeName) + 128 + 6 * (size_t)layout.dimensions + 32 * (size_t)layout.count;
+    char *text = allocate(size), *out = text, *end = text + size;
+
+    /* 9 digits restore any float, and 17 any double. */
+    out += snprintf(out, size, "v%d %s (%.9g,%.9g,%.9g,%.9g,%.9g,%d)", value->version,
+                    recipe_name(&value->recipe).text, m->radius, m->area, m->extents[0],
+                    m->extents[1], m->extents[2], value->mirrored);
+    for (const Component *c = layout.components; c < layout.components + layout.count; c++) {
+        *out++ = ' ';
+        for (int i = 0; i < c->dimensions; i++) {
+            *out++ = i ? ',' : '[';
+            out = write_uint16(out, value->values[c->offset + i]);
+        }
+        *out++ = ']';
+    }
+    if (type == VALUE_QUERY) {
+        double weights[RECIPE_MAX_COMPONENTS];
+
+        query_get_weights(value, weights);
+        for (int i = 0; i < layout.count; i++)
+            out += snprintf(out, (size_t)(end - out), "%s%.17g", i ? "," : " {", weights[i]);
+        *out = '}';
+    }
+    return text;
+}

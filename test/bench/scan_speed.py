@@ -1,0 +1,83 @@
+"""The histogram index beside pgvector, and as it grows."""
+
+from itertools import cycle, islice
+from statistics import mean
+
+from collection import Connection, Model, derived
+from measure import Statement, print_heading, print_row
+from scans import fill, readable
+from searching import time_searches
+
+QUERIES = 30
+TOP_10 = "SELECT views <~> $1::bovw_histogram FROM {} ORDER BY 1 LIMIT 10"
+
+AS_SPARSEVEC = """(SELECT format('{{%s}}/%s', string_agg(word + 1 || ':' || count, ','),
+                                 (bovw_codebook_info(bovw_default_codebook())).words)::sparsevec
+                   FROM bovw_words({}))"""
+
+
+def make_queries(connection: Connection, models: list[Model]) -> list[bytes]:
+    describe = Statement(connection, "SELECT bovw_scan($1)")
+    chosen = models[:: max(1, len(models) // QUERIES)]
+    return [describe.run(scan)[1][0] or b"" for scan in derived("scan", chosen)]
+
+
+def report_pgvector(connection: Connection, models: list[Model]) -> None:
+    models = list(islice(cycle(readable(connection, models)), 720))
+    fill(connection, models, "")
+    queries = make_queries(connection, models)
+    connection.execute("SET max_parallel_workers_per_gather = 0; SET jit = off")
+    index_ms, found = time_searches(connection, TOP_10.format("seen"), queries, use_index=True)
+    scan_ms, expected = time_searches(connection, TOP_10.format("seen"), queries, use_index=False)
+    if found != expected:
+        raise SystemExit("The index and the scan disagree.")
+    print_heading("Top 10 of 720 models for a scan's histogram", "ms", "/ index")
+    print_row(["our index", f"{index_ms:.2f}", "1"])
+    print_row(["our sequential scan", f"{scan_ms:.2f}", f"{scan_ms / index_ms:.0f}"])
+
+    if not connection.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'").rowcount:
+        print("This server has no pgvector. Set PG_CONFIG to one that has, to compare with it.")
+        return
+    connection.execute(
+        f"""CREATE EXTENSION vector;
+            CREATE TABLE sparse (id int, v sparsevec);
+            ALTER TABLE sparse ALTER v SET STORAGE plain;
+            INSERT INTO sparse SELECT id, {AS_SPARSEVEC.format("histogram")}
+            FROM seen, bovw_views(views)"""
+    )
+    connection.execute("VACUUM ANALYZE sparse")
+    convert = Statement(connection, "SELECT " + AS_SPARSEVEC.format("$1"))
+    queries = [convert.run(query)[1][0] or b"" for query in queries]
+    search = "SELECT min(v <+> $1::sparsevec) FROM sparse GROUP BY id ORDER BY 1 LIMIT 10"
+    peer_ms, _ = time_searches(connection, search, queries, use_index=False)
+    print_row(["pgvector's sparsevec scan, L1", f"{peer_ms:.2f}", f"{peer_ms / index_ms:.0f}"])
+
+
+def report_scale(connection: Connection, models: list[Model], rows: int) -> None:
+    """On deformed copies. The inserts go into the built index, which is then searched again."""
+    models = readable(connection, models)
+    queries = make_queries(connection, models)
+    connection.execute("CREATE TABLE many (id serial, views bovw_histogram)")
+    insert = Statement(connection, "INSERT INTO many (views) VALUES (bovw_extract($1))")
+    copy = Statement(connection, "INSERT INTO many (views) SELECT views FROM many WHERE id = $1")
+    connection.execute("CREATE INDEX ON many (id)")
+    copies, count = derived("deform", cycle(models)), 0
+
+    print_heading("Models", "top 10 ms", "build s", "kB a model", "insert ms", "then ms")
+    for size in (rows // 20, rows // 4, rows):
+        for mesh in islice(copies, size - count):
+            insert.run(mesh)
+        count = size
+        connection.execute("ANALYZE many")
+        build_ms, _ = Statement(
+            connection, "CREATE INDEX many_views ON many USING shape (views)"
+        ).run()
+        index_bytes = connection.execute("SELECT pg_relation_size('many_views')").fetchall()[0][0]
+        built_ms, _ = time_searches(connection, TOP_10.format("many"), queries, use_index=True)
+        with connection.transaction(force_rollback=True):
+            insert_ms = mean(copy.run(i.to_bytes(4))[0] for i in range(1, min(size, 500) + 1))
+            later_ms, _ = time_searches(connection, TOP_10.format("many"), queries, use_index=True)
+        figures = (built_ms, build_ms / 1000, index_bytes / size / 1000, insert_ms, later_ms)
+        print_row([str(size), *(f"{figure:.2f}" for figure in figures)])
+        connection.execute("DROP INDEX many_views")
+        connection.execute("VACUUM many")
