@@ -4,7 +4,7 @@
 
 #include "base/common.h"
 
-static Mass compute_mass(int count, int total)
+Mass compute_mass(int count, int total)
 {
     double frequency = (double)count / total;
 
@@ -16,14 +16,8 @@ void masses_init(Masses *masses, int total)
     if (masses->total == total)
         return;
     masses->total = total;
-    for (int count = 0; count < (int)COUNT_OF(masses->small); count++)
+    for (int count = 0; count < SMALL_COUNTS; count++)
         masses->small[count] = compute_mass(count, total);
-}
-
-Mass mass_of(const Masses *masses, int count)
-{
-    return count < (int)COUNT_OF(masses->small) ? masses->small[count]
-                                                : compute_mass(count, masses->total);
 }
 
 int32_t kld_own(const Masses *masses, const View *view)
@@ -51,17 +45,21 @@ static int32_t shared_sum(const KldProbe *probe, const Masses *masses, const Vie
     int32_t sum = 0;
 
     EACH_GROUP (group, view) {
+        Mass mass = mass_of(masses, group->count);
+
         for (int first = 0; first < group->length; first += 256) {
             uint16_t found[256];
             int count = 0, end = MIN_OF(first + 256, group->length);
 
 #pragma GCC unroll 8
             for (int i = first; i < end; i++) {
-                found[count] = probe->counts[group->items[i]];
-                count += found[count] != 0;
+                uint16_t other = probe->counts[group->items[i]];
+
+                found[count] = other;
+                count += other != 0;
             }
             for (int i = 0; i < count; i++)
-                sum += kld_shared(mass_of(masses, group->count), mass_of(&probe->masses, found[i]));
+                sum += kld_shared(mass, mass_of(&probe->masses, found[i]));
         }
     }
     return sum;

@@ -18,6 +18,8 @@
 /* No divergence reaches 24, so sums fit 31 bits. */
 #define KLD_ONE (1 << 26)
 
+#define SMALL_COUNTS 128
+
 /* A count as a frequency, with its g(). */
 typedef struct Mass {
     double frequency, surprise;
@@ -26,11 +28,16 @@ typedef struct Mass {
 /* The masses of the small counts of one total, which spares the logarithms. */
 typedef struct Masses {
     int total;
-    Mass small[32];
+    Mass small[SMALL_COUNTS];
 } Masses;
 
 void masses_init(Masses *masses, int total);
-Mass mass_of(const Masses *masses, int count);
+Mass compute_mass(int count, int total);
+
+static inline Mass mass_of(const Masses *masses, int count)
+{
+    return count < SMALL_COUNTS ? masses->small[count] : compute_mass(count, masses->total);
+}
 
 static inline int32_t kld_term(Mass a, Mass b)
 {

@@ -6,6 +6,8 @@
 #include "index/histogram/histogram.h"
 #include "pg/bovw_datum.h"
 
+#define LOOKAHEAD 2
+
 /* One view of a query. */
 typedef struct Probe {
     int key;
@@ -56,6 +58,16 @@ static void subtract_postings(const Pass *pass, Mass asked, const uint16 *postin
     }
 }
 
+static size_t start_of(const uint32 span[2])
+{
+    return POSTINGS_AT + sizeof(uint16) * span[0];
+}
+
+static size_t size_of(const uint32 span[2])
+{
+    return sizeof(uint16) * (span[1] - span[0]);
+}
+
 /* Sets each view's divergence from the probe, less the probe's own sum. */
 static void score_views(Pass *pass, const Probe *probe, int32 *sums, uint16 *postings)
 {
@@ -64,16 +76,27 @@ static void score_views(Pass *pass, const Probe *probe, int32 *sums, uint16 *pos
         run_read(&pass->reader,
                  directory_at(&pass->header) + sizeof(uint32) * (probe->terms[i] >> 16),
                  pass->spans[i], sizeof pass->spans[i]);
-    for (int i = 0; i < probe->term_count; i++) {
-        size_t length = pass->spans[i][1] - pass->spans[i][0];
 
-        run_read(&pass->reader, POSTINGS_AT + sizeof *postings * pass->spans[i][0], postings,
-                 sizeof *postings * length);
-        if (pass->reader.is_overtaken)
-            return;
-        subtract_postings(pass, mass_of(probe->masses, (uint16)probe->terms[i]), postings, length,
-                          sums);
+    /* Lists are scattered, so each is fetched while those before it are added up. */
+    RunReader readers[LOOKAHEAD];
+
+    for (int i = 0; i < LOOKAHEAD; i++)
+        readers[i] = (RunReader){.index = pass->reader.index, .link = pass->reader.link};
+    for (int i = -LOOKAHEAD; i < probe->term_count && !pass->reader.is_overtaken; i++) {
+        RunReader *reader = &readers[(i + LOOKAHEAD) % LOOKAHEAD];
+
+        if (i >= 0) {
+            run_read(reader, start_of(pass->spans[i]), postings, size_of(pass->spans[i]));
+            pass->reader.is_overtaken = reader->is_overtaken;
+        }
+        if (i + LOOKAHEAD < probe->term_count)
+            run_prefetch(reader, start_of(pass->spans[i + LOOKAHEAD]), size_of(pass->spans[i + LOOKAHEAD]));
+        if (i >= 0 && !reader->is_overtaken)
+            subtract_postings(pass, mass_of(probe->masses, (uint16)probe->terms[i]), postings,
+                              size_of(pass->spans[i]) / sizeof *postings, sums);
     }
+    for (int i = 0; i < LOOKAHEAD; i++)
+        run_release(&readers[i]);
 }
 
 static void reserve_rows(Ranking *ranking, size_t more)

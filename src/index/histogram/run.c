@@ -40,6 +40,16 @@ void run_read(RunReader *reader, size_t offset, void *to, size_t size)
         memset(to, 0, size);
 }
 
+void run_prefetch(RunReader *reader, size_t offset, size_t size)
+{
+    size_t start = offset % CONTENT_BYTES;
+
+    reader->buffer = ReleaseAndReadBuffer(reader->buffer, reader->index,
+                                          reader->link.block + (BlockNumber)(offset / CONTENT_BYTES));
+    for (size_t at = start; at < Min(start + size, CONTENT_BYTES); at += 64)
+        __builtin_prefetch(page_content(BufferGetPage(reader->buffer)) + at);
+}
+
 static void *load(Relation index, RunLink link, size_t offset, size_t size)
 {
     RunReader reader = {.index = index, .link = link};

@@ -48,6 +48,10 @@ typedef struct RunReader {
 } RunReader;
 
 void run_read(RunReader *reader, size_t offset, void *to, size_t size);
+
+/* Pins the first page of a later read, and starts fetching what is on it into the CPU's cache. */
+void run_prefetch(RunReader *reader, size_t offset, size_t size);
+
 void run_release(RunReader *reader);
 
 /* These are for writers, under whose lock no run can be overtaken. */
