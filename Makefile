@@ -1,6 +1,6 @@
 PG_CONFIG ?= pg_config
 # The interpreter that Debian's python3-* packages are for.
-PYTHON ?= /usr/bin/python3
+PYTHON3 ?= /usr/bin/python3
 
 EXTENSION = pg_shapesearch
 MODULE_big = pg_shapesearch
@@ -78,7 +78,7 @@ uninstall-worker:
 	rm -f '$(DESTDIR)$(pkglibdir)/$(notdir $(WORKER))'
 
 # These install what they lack, and run on a throw-away server. DIR names a folder of meshes.
-export PG_CONFIG PYTHON
+export PG_CONFIG PYTHON3
 WITH_SERVER = PYTHONPATH=contrib/demo contrib/sandbox/with-server
 
 define prepare
@@ -89,18 +89,18 @@ endef
 
 demo:
 	$(call prepare,demo)
-	@$(WITH_SERVER) $(PYTHON) contrib/demo/demo.py $${DIR:+"$$DIR"}
+	@$(WITH_SERVER) $(PYTHON3) contrib/demo/demo.py $${DIR:+"$$DIR"}
 test:
 	$(call prepare,test,build/unit_tests)
 	@$(WITH_SERVER) test/run
 bench:
 	$(call prepare,bench,build/peers.so)
-	@$(WITH_SERVER) $(PYTHON) test/bench/bench.py $${DIR:+"$$DIR"} $(BENCH_OPTIONS)
+	@$(WITH_SERVER) $(PYTHON3) test/bench/bench.py $${DIR:+"$$DIR"} $(BENCH_OPTIONS)
 calibration:
 	$(call prepare,test)
-	@$(WITH_SERVER) $(PYTHON) contrib/calibrate/calibrate.py src/distance/calibration.c
+	@$(WITH_SERVER) $(PYTHON3) contrib/calibrate/calibrate.py src/distance/calibration.c
 codebook:
 	$(call prepare,demo)
-	@$(WITH_SERVER) $(PYTHON) contrib/calibrate/codebook.py src/value/default.codebook
+	@$(WITH_SERVER) $(PYTHON3) contrib/calibrate/codebook.py src/value/default.codebook
 
 .PHONY: codebook install-worker uninstall-worker demo test bench calibration
