@@ -12,12 +12,14 @@
 #define VIEWS 42
 #define PIXELS (IMAGE_SIDE * IMAGE_SIDE)
 
+#pragma GCC visibility push(default)
 bool peers_load(const char *padded_bytes, size_t size);
 void peers_render(float *images);
 void peers_render_with_mesa(float *images);
 void peers_portrait(int view, float *portrait);
 void peers_sift(const float *image, const Spot *spots, int each_level, Feature *features,
                 uint8_t *angles);
+#pragma GCC visibility pop
 
 static Soup soup;
 static Camera cameras[VIEWS / 2];
