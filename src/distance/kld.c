@@ -32,35 +32,45 @@ int32_t kld_own(const Masses *masses, const View *view)
     return sum;
 }
 
-static void set_counts(KldProbe *probe, const View *view, uint16_t mask)
+static void fill_shared(KldProbe *probe, int count, int32_t *shared)
+{
+    Mass mass = mass_of(&probe->other_masses, count);
+
+    for (int group = 1; group <= probe->groups; group++)
+        shared[group] = kld_shared(mass, probe->group_masses[group]);
+}
+
+static void lay_out(KldProbe *probe, const View *view)
+{
+    probe->groups = 0;
+    EACH_GROUP (group, view) {
+        probe->group_masses[++probe->groups] = mass_of(&probe->masses, group->count);
+        for (int i = 0; i < group->length; i++)
+            probe->group_of[group->items[i]] = (uint16_t)probe->groups;
+    }
+    for (int count = 1; count <= TABLED_COUNTS; count++)
+        fill_shared(probe, count, probe->shared[count]);
+}
+
+static void clear(KldProbe *probe, const View *view)
 {
     EACH_GROUP (group, view)
         for (int i = 0; i < group->length; i++)
-            probe->counts[group->items[i]] = group->count & mask;
+            probe->group_of[group->items[i]] = 0;
 }
 
-/* Few words are shared, so they are gathered without a branch, and then weighed. */
-static int32_t shared_sum(const KldProbe *probe, const Masses *masses, const View *view)
+static int32_t shared_sum(KldProbe *probe, const View *view)
 {
     int32_t sum = 0;
 
     EACH_GROUP (group, view) {
-        Mass mass = mass_of(masses, group->count);
+        int32_t *shared = probe->shared[group->count <= TABLED_COUNTS ? group->count : 0];
 
-        for (int first = 0; first < group->length; first += 256) {
-            uint16_t found[256];
-            int count = 0, end = MIN_OF(first + 256, group->length);
-
+        if (group->count > TABLED_COUNTS)
+            fill_shared(probe, group->count, shared);
 #pragma GCC unroll 8
-            for (int i = first; i < end; i++) {
-                uint16_t other = probe->counts[group->items[i]];
-
-                found[count] = other;
-                count += other != 0;
-            }
-            for (int i = 0; i < count; i++)
-                sum += kld_shared(mass, mass_of(&probe->masses, found[i]));
-        }
+        for (int i = 0; i < group->length; i++)
+            sum += shared[probe->group_of[group->items[i]]];
     }
     return sum;
 }
@@ -80,15 +90,14 @@ ViewMatch kld_best_match(const Histogram *histogram, const Histogram *query, Kld
     for (int j = 0; j < query->views; j++, asked = next_view(asked)) {
         int32_t asked_own = kld_own(&probe->masses, asked);
 
-        set_counts(probe, asked, UINT16_MAX);
+        lay_out(probe, asked);
         for (int i = 0; i < histogram->views; i++) {
-            int32_t divergence =
-                asked_own + own[i] - shared_sum(probe, &probe->other_masses, views[i]);
+            int32_t divergence = asked_own + own[i] - shared_sum(probe, views[i]);
 
             if (divergence < best.divergence)
                 best = (ViewMatch){divergence, i, j};
         }
-        set_counts(probe, asked, 0);
+        clear(probe, asked);
     }
     return best;
 }

@@ -58,9 +58,17 @@ static inline double kld_to_distance(int32_t sum)
     return sum > 0 ? (double)sum / KLD_ONE : 0;
 }
 
+/* The most different counts that can add up to a total. */
+#define MAX_GROUPS 361
+
+#define TABLED_COUNTS 16
+
 /* Working space, which holds one view laid out by word. Zero-initialise, and use again. */
 typedef struct KldProbe {
-    uint16_t counts[MAX_WORDS + 1];
+    uint16_t group_of[MAX_WORDS + 1]; /* from 1, and 0 for a word that the view lacks */
+    int groups;
+    Mass group_masses[MAX_GROUPS + 1];
+    int32_t shared[TABLED_COUNTS + 1][MAX_GROUPS + 1]; /* by the other view's count, and by group */
     Masses masses, other_masses;
 } KldProbe;
 

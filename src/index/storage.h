@@ -2,8 +2,8 @@
 #pragma once
 
 #include "access/generic_xlog.h"
-#include "storage/bufmgr.h"
-#include "utils/rel.h"
+
+#include "index/pin.h"
 
 #define META_BLOCK 0
 
@@ -64,14 +64,6 @@ typedef struct Writer {
 static inline char *page_content(Page page)
 {
     return (char *)page + CONTENT_OFFSET;
-}
-
-static inline Buffer read_shared(Relation index, BlockNumber block)
-{
-    Buffer buffer = ReadBuffer(index, block);
-
-    LockBuffer(buffer, BUFFER_LOCK_SHARE);
-    return buffer;
 }
 
 __attribute__((noreturn)) void raise_corrupt_index(Relation index, const char *predicate);

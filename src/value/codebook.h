@@ -37,7 +37,7 @@ typedef struct Settings {
     uint8_t sampling; /* a Sampling */
 } __attribute__((packed)) Settings;
 
-#define DEFAULT_SETTINGS ((Settings){1.5F, 1200, 30000, 42, SAMPLING_DENSE})
+#define DEFAULT_SETTINGS ((Settings){1.5F, 1200, 60000, 42, SAMPLING_DENSE})
 
 /* In preorder. A node over n words has n - 1 nodes, so the children need no pointers. */
 typedef struct Split {

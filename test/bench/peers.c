@@ -123,5 +123,5 @@ void peers_sift(const float *image, const Spot *spots, int each_level, Feature *
     SIMD(scale_space_build)(space, image);
     for (int level = 0, first = 0; level < SIFT_LEVELS; level++, first += each_level)
         SIMD(sift_describe)
-        (space, level, spots + first, each_level, features + first, angles + first);
+    (space, level, spots + first, each_level, features + first, angles + first);
 }

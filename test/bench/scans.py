@@ -8,13 +8,13 @@ from statistics import mean
 from collection import Connection, Model, derived, generated, list_models, load
 from measure import Statement, print_heading, print_row
 
-DEFAULT = {"words": 30000, "views": 42, "sampling": "'dense'", "samples": 1200, "scale_weight": 1.5}
+DEFAULT = {"words": 60000, "views": 42, "sampling": "'dense'", "samples": 1200, "scale_weight": 1.5}
 EXPERIMENTS: dict[str, list[object]] = {
     "sampling": ["'grid'", "'mixed'", "'interest'"],
     "samples": [300, 3600],
     "scale_weight": [0.5, 4, 12],
     "views": [6, 20, 80],
-    "words": [1000, 10000, 65000],
+    "words": [1000, 10000, 30000],
 }
 
 

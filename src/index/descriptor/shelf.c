@@ -72,7 +72,7 @@ static void request(Relation index, const Shelf *shelf, Slot slot, Pending *prev
         previous->is_last_on_page = false;
         next->buffer = previous->buffer;
     } else {
-        next->buffer = ReadBuffer(index, next->place.block);
+        next->buffer = pin_page(index, next->place.block);
     }
     for (int at = 0; at < Min(shelf->record_bytes, PREFETCH_BYTES); at += 64)
         __builtin_prefetch(start_of(next) + at);

@@ -90,7 +90,8 @@ static void score_views(Pass *pass, const Probe *probe, int32 *sums, uint16 *pos
             pass->reader.is_overtaken = reader->is_overtaken;
         }
         if (i + LOOKAHEAD < probe->term_count)
-            run_prefetch(reader, start_of(pass->spans[i + LOOKAHEAD]), size_of(pass->spans[i + LOOKAHEAD]));
+            run_prefetch(reader, start_of(pass->spans[i + LOOKAHEAD]),
+                         size_of(pass->spans[i + LOOKAHEAD]));
         if (i >= 0 && !reader->is_overtaken)
             subtract_postings(pass, mass_of(probe->masses, (uint16)probe->terms[i]), postings,
                               size_of(pass->spans[i]) / sizeof *postings, sums);

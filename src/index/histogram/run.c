@@ -17,16 +17,26 @@ void run_release(RunReader *reader)
     reader->buffer = InvalidBuffer;
 }
 
+static void move_to(RunReader *reader, size_t offset)
+{
+    BlockNumber block = reader->link.block + (BlockNumber)(offset / CONTENT_BYTES);
+
+    if (reader->buffer != InvalidBuffer && reader->block == block)
+        return;
+    run_release(reader);
+    reader->buffer = pin_page(reader->index, block);
+    reader->block = block;
+}
+
 void run_read(RunReader *reader, size_t offset, void *to, size_t size)
 {
     for (size_t done = 0, piece; done < size; done += piece) {
-        BlockNumber block = reader->link.block + (BlockNumber)((offset + done) / CONTENT_BYTES);
         size_t start = (offset + done) % CONTENT_BYTES;
 
         CHECK_FOR_INTERRUPTS();
         piece = Min(size - done, CONTENT_BYTES - start);
         if (!reader->is_overtaken) {
-            reader->buffer = ReleaseAndReadBuffer(reader->buffer, reader->index, block);
+            move_to(reader, offset + done);
             LockBuffer(reader->buffer, BUFFER_LOCK_SHARE);
 
             Page page = BufferGetPage(reader->buffer);
@@ -44,8 +54,8 @@ void run_prefetch(RunReader *reader, size_t offset, size_t size)
 {
     size_t start = offset % CONTENT_BYTES;
 
-    reader->buffer = ReleaseAndReadBuffer(reader->buffer, reader->index,
-                                          reader->link.block + (BlockNumber)(offset / CONTENT_BYTES));
+    move_to(reader, offset);
+    __builtin_prefetch(BufferGetPage(reader->buffer));
     for (size_t at = start; at < Min(start + size, CONTENT_BYTES); at += 64)
         __builtin_prefetch(page_content(BufferGetPage(reader->buffer)) + at);
 }

@@ -44,6 +44,7 @@ typedef struct RunReader {
     Relation index;
     RunLink link;
     Buffer buffer;
+    BlockNumber block;
     bool is_overtaken; /* a merge has reused the blocks, so what was read since is all zeros */
 } RunReader;
 
