@@ -8,8 +8,10 @@
 #include "geometry/angles.h"
 
 #define FINE_BINS (2 * ORIENTATIONS)
-#define BIN_STEPS (ANGLE_STEPS / FINE_BINS)
+#define BIN_STEPS 16 /* of angle, in a fine bin */
 #define SPATIAL_BINS 16
+
+_Static_assert(ANGLE_STEPS == FINE_BINS * BIN_STEPS, "bins share out the angles");
 
 /* Lowe's limit on one value of a unit descriptor, and the customary length in bytes. */
 #define CLIP 0.2F

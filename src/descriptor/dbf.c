@@ -19,10 +19,10 @@ _Static_assert(DIMENSIONS_dbf == 6 * (BAND * (BAND + 1) + 1), "73 magnitudes for
  * pass of a 2D transform, and leaves FFTW 9 rows and not 128.
  */
 static struct {
-    DepthImages images;
     _Alignas(64) float waves[2][BAND + 1][SIDE]; /* real and imaginary part, q, row */
     _Alignas(64) float rows[2][BAND + 1][SIDE];  /* real and imaginary part, q, column */
     _Alignas(64) fftwf_complex signal[BAND + 1][SIDE], spectrum[BAND + 1][SIDE];
+    DepthImages images;
     fftwf_plan plan;
 } work;
 

@@ -42,8 +42,10 @@ static bool is_point(const char *line, char *separator)
 
     Reader reader = {.start = copy, .at = copy, .end = copy + length, .failure = &unused};
 
-    return text_number(&reader, &number) && text_number(&reader, &number) &&
-           text_number(&reader, &number);
+    for (int axis = 0; axis < 3; axis++)
+        if (!text_number(&reader, &number))
+            return false;
+    return true;
 }
 
 static bool find_first_point(Reader *reader, char *separator)

@@ -45,6 +45,12 @@ static Settings settings_from_arguments(FunctionCallInfo fcinfo)
     return settings;
 }
 
+static bool settings_equal(const Settings *a, const Settings *b)
+{
+    return a->words == b->words && a->views == b->views && a->sampling == b->sampling &&
+           a->samples == b->samples && a->scale_weight == b->scale_weight;
+}
+
 static void add_feature(Training *training, const char *feature)
 {
     int place = training->count;
@@ -95,7 +101,7 @@ Datum bovw_train_step(PG_FUNCTION_ARGS)
         *training =
             (Training){.settings = settings, .reservoir = MemoryContextAlloc(context, VARHDRSZ)};
     }
-    if (memcmp(&settings, &training->settings, sizeof settings) != 0)
+    if (!settings_equal(&settings, &training->settings))
         ereport(ERROR,
                 (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid codebook settings"),
                  errdetail("They must be the same for every row.")));

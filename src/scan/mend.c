@@ -124,7 +124,7 @@ double bulge(const RangeImage *image)
                 for (int way = 0; way < 4 && h[y * SIDE + x] > 0; way += 2) {
                     const float *p = h + y * SIDE + x;
                     float before = p[-reach * steps[way]], after = p[reach * steps[way]];
-                    double rise = (2 * *p - before - after) * VIEW_DEPTH * SIDE / reach;
+                    double rise = (2.0 * *p - before - after) * VIEW_DEPTH * SIDE / reach;
 
                     if (before > 0 && after > 0) {
                         votes += rise / (1 + rise * rise);

@@ -3,7 +3,7 @@ import itertools
 import psycopg
 import pytest
 from collection import connect, generated, list_models, load
-from support import OCTANTS, ROOT
+from support import OCTANTS, ROOT, VIEWS
 
 numbers = itertools.count()
 
@@ -14,15 +14,34 @@ def models():
         yield list_models(folder)
 
 
+def add_histograms(connection, models):
+    """Under the descriptors' column name, so that the same tests serve both operator classes.
+
+    Few samples keep them small, and 42 views of 1,200 models still fill more than one run.
+    """
+    connection.execute("DROP TABLE IF EXISTS stock_views; CREATE TEMP TABLE m (id int, mesh bytea)")
+    for number, model in enumerate(models[:240]):
+        connection.execute("INSERT INTO m VALUES (%s, %b)", (number, model.path.read_bytes()))
+    connection.execute(
+        """CREATE TABLE stock_views AS
+           WITH book AS (SELECT bovw_train(mesh, 3000, 42, 'dense', 60, 1.5)
+                         FROM m WHERE id < 40),
+                made AS MATERIALIZED (SELECT id, bovw_extract(mesh, (TABLE book)) FROM m)
+           SELECT id + shift AS id, bovw_extract AS descriptor
+           FROM made, generate_series(0, 960, 240) shift"""
+    )
+
+
 @pytest.fixture(scope="session")
 def stock(models):
-    """For each recipe, a table in the schema "public" that describes all the models."""
+    """For each recipe, and for histograms, a table of 1,200 rows in the schema "public"."""
     tables = {"dsr": "stock_dsr", "dbf+sil+rsh": "stock_three", OCTANTS: "stock_octants"}
     with connect() as connection:
         for recipe, table in tables.items():
             connection.execute(f"DROP TABLE IF EXISTS {table}")
             load(connection, table, models, recipe)
-    return tables
+        add_histograms(connection, models)
+    return tables | {VIEWS: "stock_views"}
 
 
 @pytest.fixture

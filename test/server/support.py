@@ -10,6 +10,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 SANDBOX = Path(os.environ["SANDBOX"])
 OCTANTS = "dbf+sil+rsh:octants"
+VIEWS = "views"
 
 
 def value(connection, query, *parameters):
@@ -75,24 +76,31 @@ def compare_plans(connection, query, *parameters):
     return found
 
 
+def random_operand(connection, queries, random):
+    """An operator with its right operand, and that operand's parameters."""
+    row = f"FROM {queries} WHERE id = {random.randrange(1200)}"
+    if queries == "stock_views":
+        view = (
+            f"(SELECT histogram FROM bovw_views(descriptor) WHERE view = {random.randint(1, 42)})"
+        )
+        query = random.choice([view, view, "bovw_merge(descriptor)"])
+        return "<~> %s::bovw_histogram", [value(connection, f"SELECT {query} {row}")]
+
+    descriptor = value(connection, f"SELECT descriptor {row}")
+    weights = [
+        random.choice([0.0, random.random(), 10 ** random.uniform(-3, 3)])
+        for _ in components(descriptor)
+    ]
+    if random.random() < 0.5:
+        return "<-> %s::shape_descriptor", [descriptor]
+    return "<-> shape_weighted(%s, %s)", [descriptor, weights]
+
+
 def check_searches(connection, table, queries, random, count=12):
     """Random queries, weights, filters and limits on a table with `id` and `descriptor`."""
     for _ in range(count):
-        descriptor, size = connection.execute(
-            f"""SELECT descriptor, (SELECT count(*) FROM shape_components(descriptor))
-                FROM {queries} WHERE id = %s""",
-            (random.randrange(1200),),
-        ).fetchone()
-        weights = [
-            random.choice([0, random.random(), 10 ** random.uniform(-3, 3)]) for _ in range(size)
-        ]
-        operand, parameters = random.choice(
-            [
-                ("%s::shape_descriptor", [descriptor]),
-                ("shape_weighted(%s, %s)", [descriptor, [float(w) for w in weights]]),
-            ]
-        )
+        operand, parameters = random_operand(connection, queries, random)
         where = random.choice(["true", "mod(id, 10) = 3", "mod(id, 211) = 0"])
         limit = random.choice(["LIMIT 1", "LIMIT 10", "LIMIT 10", "LIMIT 150", ""])
-        query = f"SELECT id, descriptor <-> {operand} FROM {table} WHERE {where} ORDER BY 2 {limit}"
+        query = f"SELECT id, descriptor {operand} FROM {table} WHERE {where} ORDER BY 2 {limit}"
         compare_plans(connection, query, *parameters)

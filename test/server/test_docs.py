@@ -11,18 +11,19 @@ def statements(page):
         yield from block.split(";")[:-1]
 
 
-@pytest.mark.parametrize("page", ["docs/sql.md", "docs/indexing.md"])
+@pytest.mark.parametrize("page", ["docs/sql.md", "docs/indexing.md", "docs/scans.md"])
 def test_page(db, solid, page):
     def run(statement):
         statement = statement.replace("/srv/part.stl", str(SANDBOX / "part.off"))
         statement = statement.replace("EXTENSION", "EXTENSION IF NOT EXISTS")
         cursor = db.execute(statement.replace("$1", "%(mesh)b"), {"mesh": solid})
-        assert cursor.description is None or cursor.fetchone()[0] in ("bracket.stl", "copy.stl")
+        assert cursor.description is None or cursor.fetchone()[0] is not None
 
     (SANDBOX / "part.off").write_bytes(solid)
     (SANDBOX / "part.off").chmod(0o644)
     for statement in statements("README.md"):
         run(statement)
+    run("CREATE TABLE meshes AS SELECT $1 AS mesh")
     run("ALTER TABLE models ADD mesh bytea")
     run("INSERT INTO models (id, name, descriptor) SELECT 2, 'copy.stl', descriptor FROM models")
     for statement in statements(page):

@@ -1,5 +1,6 @@
 """The index under concurrent change, crashes, replication and a dump."""
 
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -8,7 +9,18 @@ from threading import Event
 
 import psycopg
 import pytest
-from support import OCTANTS, as_server, check_searches, column, pg_ctl, value, wait_until
+from support import (
+    OCTANTS,
+    SANDBOX,
+    VIEWS,
+    as_server,
+    check_searches,
+    column,
+    compare_plans,
+    pg_ctl,
+    value,
+    wait_until,
+)
 
 INDEX = "CREATE INDEX {} t_shape ON t USING shape (descriptor)"
 
@@ -45,7 +57,8 @@ def churning(session, source, expect_crash=False):
 
 
 def create(db, source):
-    db.execute("CREATE TABLE t (id serial UNIQUE, descriptor shape_descriptor)")
+    db.execute(f"CREATE TABLE t AS SELECT descriptor FROM {source} WHERE false")
+    db.execute("ALTER TABLE t ADD id serial UNIQUE")
     db.execute(f"INSERT INTO t (descriptor) SELECT descriptor FROM {source} WHERE id < 400")
 
 
@@ -60,7 +73,7 @@ def check_in_one_snapshot(db, source, random, count):
         check_searches(db, "t", source, random, count)
 
 
-@pytest.mark.parametrize("recipe", ["dsr", OCTANTS])
+@pytest.mark.parametrize("recipe", ["dsr", OCTANTS, VIEWS])
 def test_concurrent_builds_writes_and_scans(session, db, stock, recipe):
     source, random = stock[recipe], Random(1)
     create(db, source)
@@ -73,7 +86,7 @@ def test_concurrent_builds_writes_and_scans(session, db, stock, recipe):
     check_searches(db, "t", source, random)
 
 
-@pytest.mark.parametrize("recipe", ["dsr", OCTANTS])
+@pytest.mark.parametrize("recipe", ["dsr", OCTANTS, VIEWS])
 def test_crashes_in_mid_write(session, db, stock, recipe):
     source, random = stock[recipe], Random(2)
     create(db, source)
@@ -98,8 +111,9 @@ def test_an_unlogged_index_is_empty_after_a_crash(session, db, stock):
     check_searches(db, "t", stock["dsr"], Random(3))
 
 
-def test_a_standby_answers_during_writes_and_after_promotion(session, db, stock):
-    source, random = stock["dbf+sil+rsh"], Random(4)
+@pytest.mark.parametrize("recipe", ["dbf+sil+rsh", VIEWS])
+def test_a_standby_answers_during_writes_and_after_promotion(session, db, stock, recipe):
+    source, random = stock[recipe], Random(4)
     as_server("pg_basebackup", "-D", "standby", "-R", "-c", "fast", "--no-sync")
     pg_ctl("start", "-o", "-p 5433 -c max_standby_streaming_delay=-1", folder="standby")
     try:
@@ -125,14 +139,16 @@ def test_a_standby_answers_during_writes_and_after_promotion(session, db, stock)
         check_searches(standby, "t", source, random)
     finally:
         pg_ctl("stop", "-m", "immediate", folder="standby")
+        shutil.rmtree(SANDBOX / "standby")
         db.execute("ALTER SYSTEM RESET wal_consistency_checking")
         db.execute("SELECT pg_reload_conf()")
 
 
-def test_a_dump_and_binary_copy_keep_every_value(db, stock):
-    create(db, stock[OCTANTS])
+@pytest.mark.parametrize("recipe", [OCTANTS, VIEWS])
+def test_a_dump_and_binary_copy_keep_every_value(db, stock, recipe):
+    create(db, stock[recipe])
     db.execute(INDEX.format(""))
-    values = "SELECT shape_descriptor_send(descriptor) FROM t ORDER BY id"
+    values = "SELECT record_send(ROW(descriptor)) FROM t ORDER BY id"
     expected, schema = column(db, values), value(db, "SELECT current_schema()")
 
     dump = subprocess.run(["pg_dump", "-t", f"{schema}.t"], check=True, capture_output=True).stdout
@@ -145,4 +161,23 @@ def test_a_dump_and_binary_copy_keep_every_value(db, stock):
         copy.write(data)
 
     assert column(db, values) == expected
-    check_searches(db, "t", stock[OCTANTS], Random(5), count=3)
+    check_searches(db, "t", stock[recipe], Random(5), count=3)
+
+
+def test_a_search_that_merges_overtake_resumes(session, db, stock):
+    """A query of 42 views is slow enough for the runs that it reads to be reused under it."""
+    source, resumed = stock[VIEWS], []
+    create(db, source)
+    db.execute(INDEX.format(""))
+    db.execute("SET client_min_messages = debug1")
+    db.add_notice_handler(lambda notice: resumed.append("resuming" in notice.message_primary))
+    query = f"SELECT id, descriptor <~> (SELECT descriptor FROM {source} WHERE id = 5) FROM t"
+
+    def search_was_resumed():
+        with db.transaction():
+            db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            compare_plans(db, query + " WHERE mod(id, 7) = 0 ORDER BY 2")
+        return sum(resumed) >= 3
+
+    with churning(session, source):
+        wait_until(search_was_resumed)

@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from support import OCTANTS, check_searches, column, compare_plans, plan, setting, value
+from support import OCTANTS, VIEWS, check_searches, column, compare_plans, plan, setting, value
 
 ALL_ROWS = "SELECT id, descriptor <-> (SELECT descriptor FROM {} WHERE id = 0) FROM t ORDER BY 2"
 
@@ -11,7 +11,8 @@ ALL_ROWS = "SELECT id, descriptor <-> (SELECT descriptor FROM {} WHERE id = 0) F
 def create(db, source, where="true"):
     """Every 17th row is NULL."""
     db.execute(
-        "CREATE TABLE t (id int, descriptor shape_descriptor) WITH (autovacuum_enabled = off)"
+        f"""CREATE TABLE t WITH (autovacuum_enabled = off)
+            AS SELECT id, descriptor FROM {source} WHERE false"""
     )
     add(db, source, where)
     db.execute("CREATE INDEX t_shape ON t USING shape (descriptor); ANALYZE t")
@@ -24,7 +25,7 @@ def add(db, source, where="true", shift=0):
     )
 
 
-@pytest.mark.parametrize("recipe", ["dsr", "dbf+sil+rsh", OCTANTS])
+@pytest.mark.parametrize("recipe", ["dsr", "dbf+sil+rsh", OCTANTS, VIEWS])
 def test_through_inserts_deletes_and_vacuum(db, stock, recipe):
     source, random = stock[recipe], Random(recipe)
     create(db, source, "id < 500")
@@ -141,3 +142,25 @@ def test_vacuum_counts_every_row(db, stock):
     db.execute("DELETE FROM t WHERE id >= 700")
     db.execute("VACUUM t")
     assert column(db, "SELECT reltuples FROM pg_class WHERE oid = 't_shape'::regclass") == [700]
+
+
+def test_runs_are_merged_and_their_space_is_reused(db, stock):
+    source, sizes = stock[VIEWS], []
+    create(db, source, "false")
+    for turn in range(6):
+        add(db, source, f"mod(id, 2) = {turn % 2}", shift=2000 * turn)
+        db.execute(f"DELETE FROM t WHERE id < {2000 * turn}")
+        db.execute("VACUUM t")
+        sizes.append(value(db, "SELECT pg_relation_size('t_shape')"))
+        check_searches(db, "t", source, Random(turn), count=3)
+    assert sizes[-1] < 1.5 * sizes[1]
+    db.execute("DELETE FROM t")
+    db.execute("VACUUM t")
+    add(db, source, "id < 50")
+    check_searches(db, "t", source, Random(6), count=3)
+
+
+def test_a_build_in_little_memory_makes_more_runs_and_the_same_answers(db, stock):
+    db.execute("SET maintenance_work_mem = '1MB'")
+    create(db, stock[VIEWS])
+    check_searches(db, "t", stock[VIEWS], Random(7))

@@ -87,6 +87,19 @@ def test_a_mesh_too_large_to_keep_is_still_extracted_once(db, work, solid):
     assert (work["sending"], work["computing"]) == (1, 1)
 
 
+@pytest.mark.parametrize("plan", PLANS)
+def test_a_scan_is_described_once(db, work, stock, models, plan):
+    db.execute(f"{PLANS[plan]}; SET plan_cache_mode = force_generic_plan")
+    db.execute(
+        "CREATE TABLE t AS SELECT bovw_extract(mesh) views FROM uploads, generate_series(1, 9)"
+    )
+    db.execute("CREATE INDEX ON t USING shape (views)")
+    assert work["sending"] == 1
+    search = "SELECT bovw_match(views, bovw_scan(%(s)b)) FROM t ORDER BY views <~> bovw_scan(%(s)b)"
+    db.execute(search, {"s": models[0].path.read_bytes()}, prepare=True)
+    assert work["sending"] == 2
+
+
 def test_expanding_a_record_reads_the_mesh_once(db, work):
     db.execute("SELECT (shape_mesh_info(mesh)).* FROM uploads")
     assert work["sending"] == 1

@@ -40,6 +40,8 @@ int main(void)
     failed += run_raster_tests();
     failed += run_value_tests();
     failed += run_distance_tests();
+    failed += run_sift_tests();
+    failed += run_histogram_tests();
     failed += run_confine_tests();
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -19,9 +19,11 @@
 
 int run_confine_tests(void);
 int run_distance_tests(void);
+int run_histogram_tests(void);
 int run_pose_tests(void);
 int run_raster_tests(void);
 int run_reader_tests(void);
+int run_sift_tests(void);
 int run_value_tests(void);
 
 #define assert_near(actual, expected, tolerance)                                                   \

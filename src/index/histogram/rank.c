@@ -170,6 +170,7 @@ static void rank_chain(Pass *pass, Relation index, const Meta *meta, Ranking *ra
             from = Max(from, pass->header.last_serial + 1);
             link = pass->header.next;
         } else if (link.number != last_overtaken) {
+            elog(DEBUG1, "resuming a search that a merge overtook");
             last_overtaken = link.number;
             link = meta_read(index).first_run;
         } else {
