@@ -64,11 +64,12 @@ static void divergence_follows_its_definition(void **state)
         double least = INFINITY;
 
         for (int i = 0; i < left->views * right->views; i++) {
+            const uint32_t *other = b[i / 5];
             double sum = 0;
 
             for (int word = 0; word < WORDS; word++) {
                 double p = (double)a[i % 5][word] / a_total + KLD_SMOOTHING;
-                double q = b[i / 5][word] * (1.0 / b_total) + KLD_SMOOTHING;
+                double q = (double)other[word] / b_total + KLD_SMOOTHING;
 
                 sum += (p - q) * log(p / q);
             }
