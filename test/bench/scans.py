@@ -88,8 +88,9 @@ def report_paper(connection: Connection, models: list[Model], folders: list[Path
             connection.execute("INSERT INTO lessons VALUES (%b)", (model.path.read_bytes(),))
 
     print_heading("The paper's experiments", "source first", "first tier", "ms")
-    changes = [{name: value} for name, values in EXPERIMENTS.items() for value in values]
-    for change in [{}, *changes]:
+    changes: list[dict[str, object]] = [{}]
+    changes += [{name: value} for name, values in EXPERIMENTS.items() for value in values]
+    for change in changes:
         settings = ", ".join(map(str, (DEFAULT | change).values()))
         connection.execute("TRUNCATE book")
         connection.execute(f"INSERT INTO book SELECT bovw_train(mesh, {settings}) FROM lessons")
