@@ -11,22 +11,43 @@
 /* Commas part numbers, unless something else does and they look like decimal commas. */
 static char separator_of(const char *line, size_t length)
 {
+    size_t word = strcspn(line, " \t\r\n");
+    const char *comma = memchr(line, ',', MIN_OF(word, length));
+
     if (memchr(line, ';', length))
         return ';';
-
-    size_t word = strcspn(line, " \t\r\n");
-    const char *comma = memchr(line, ',', word);
-
-    if (comma && (memchr(line, '.', word) || comma == line + word - 1 ||
-                  memchr(comma + 1, ',', (size_t)(line + word - comma - 1))))
+    if (memmem(line, length, ", ", 2) || memmem(line, length, " ,", 2) ||
+        memmem(line, length, "\",", 2))
+        return ',';
+    if (comma &&
+        (memchr(line, '.', word) || memchr(comma + 1, ',', (size_t)(line + word - comma - 1))))
         return ',';
     return ' ';
 }
 
+/* Turns separators and quotes into blanks, and a line that lacks a coordinate into a comment. */
 static void blank_out(char *text, size_t length, char separator)
 {
-    for (size_t i = 0; i < length; i++)
-        text[i] = (char)(text[i] == separator ? ' ' : text[i]);
+    char *line = text;
+    bool is_quoted = false, is_empty = true;
+    int field = 0;
+
+    for (char *c = text; c <= text + length; c++) {
+        bool ends_line = c == text + length || *c == '\n' || *c == '\r';
+        bool ends_field = ends_line ? field > 0 : *c == separator && separator != ' ' && !is_quoted;
+
+        if (ends_field && is_empty && field < 3)
+            *line = '#';
+        is_quoted = !ends_line && is_quoted != (*c == '"');
+        if (ends_line) {
+            line = c + 1;
+            field = 0;
+        } else if (ends_field || *c == '"') {
+            field += ends_field;
+            *c = (char)(*c == '#' ? '#' : ' ');
+        }
+        is_empty = ends_line || ends_field || (is_empty && (unsigned char)*c <= ' ');
+    }
 }
 
 static bool is_point(const char *line, char *separator)

@@ -6,13 +6,13 @@
 #include "base/common.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "scan/dropouts.h"
 #include "scan/strays.h"
 
 #define LEAST_POINTS 30
 
-/* How many points stand for the triangles, and how many are used to find a median. */
+/* How many points stand for the triangles. */
 #define SURFACE_SAMPLES 20000
-#define MEDIAN_SAMPLES 1001
 
 typedef struct Points {
     Vec3 *at;
@@ -31,7 +31,6 @@ static void corners_of(const Mesh *scan, size_t triangle, Vec3 *corners)
         corners[i] = scan->vertices[scan->triangles[triangle][i]];
 }
 
-/* Scanners mark a missing sample with NaN, or with the origin. */
 static void add_loose_vertices(const Mesh *scan, Points *points)
 {
     bool *is_used = memset(memory_resize(NULL, scan->vertex_count, 1), 0, scan->vertex_count);
@@ -40,7 +39,7 @@ static void add_loose_vertices(const Mesh *scan, Points *points)
         for (int corner = 0; corner < 3; corner++)
             is_used[scan->triangles[t][corner]] = true;
     for (size_t i = 0; i < scan->vertex_count; i++)
-        if (!is_used[i] && vec3_dot(scan->vertices[i], scan->vertices[i]) > 0)
+        if (!is_used[i])
             add_point(points, scan->vertices[i]);
     free(is_used);
 }
@@ -71,38 +70,6 @@ static void add_surface_samples(const Mesh *scan, Points *points, Cloud *cloud)
             cloud->facing = vec3_add(cloud->facing, vec3_scale(unit, 1.0 / SURFACE_SAMPLES));
         }
     }
-}
-
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double quantile(double *values, double share)
-{
-    qsort(values, MEDIAN_SAMPLES, sizeof *values, by_value);
-    return values[(int)(share * MEDIAN_SAMPLES)];
-}
-
-/* From quantiles, which strays cannot move far. */
-static SoupFrame robust_frame(const Points *points)
-{
-    double values[3][MEDIAN_SAMPLES];
-    Vec3 chosen[MEDIAN_SAMPLES];
-    Random random = {0};
-
-    for (int i = 0; i < MEDIAN_SAMPLES; i++) {
-        chosen[i] = points->at[random_bits(&random) % points->count];
-        values[0][i] = chosen[i].x;
-        values[1][i] = chosen[i].y;
-        values[2][i] = chosen[i].z;
-    }
-
-    Vec3 middle = {quantile(values[0], 0.5), quantile(values[1], 0.5), quantile(values[2], 0.5)};
-
-    for (int i = 0; i < MEDIAN_SAMPLES; i++)
-        values[0][i] = vec3_length(vec3_sub(chosen[i], middle));
-    return (SoupFrame){middle, quantile(values[0], 0.9)};
 }
 
 static CloudPoint in_frame(Vec3 point, SoupFrame frame)
@@ -152,23 +119,26 @@ static void fill_cloud(const Mesh *scan, const Points *points, size_t loose, Sou
     free(strays);
 }
 
-bool cloud_from_scan(const Mesh *scan, Cloud *cloud, Failure *failure)
+bool cloud_from_scan(const Mesh *raw, Cloud *cloud, Failure *failure)
 {
+    Mesh sound = without_spikes(raw), *scan = &sound;
     Points points = {0};
 
     *cloud = (Cloud){0};
     add_loose_vertices(scan, &points);
+    points.count = drop_missing_samples(points.at, points.count);
 
     size_t loose = points.count;
 
     add_surface_samples(scan, &points, cloud);
     if (points.count >= LEAST_POINTS) {
-        SoupFrame frame = robust_frame(&points);
+        SoupFrame frame = robust_frame(points.at, points.count);
 
         if (isnormal(frame.unit))
             fill_cloud(scan, &points, loose, frame, cloud);
     }
     free(points.at);
+    free(sound.triangles);
     if (cloud->count >= LEAST_POINTS)
         return true;
     cloud_free(cloud);

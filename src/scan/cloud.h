@@ -18,7 +18,7 @@ typedef struct Cloud {
 } Cloud;
 
 /* Fails if there are too few distinct points to show a shape. */
-bool cloud_from_scan(const Mesh *scan, Cloud *cloud, Failure *failure);
+bool cloud_from_scan(const Mesh *raw, Cloud *cloud, Failure *failure);
 
 void cloud_free(Cloud *cloud);
 
@@ -26,13 +26,6 @@ void cloud_free(Cloud *cloud);
 static inline bool cloud_is_wound(const Cloud *cloud)
 {
     return cloud->count > 2 * cloud->loose_count && vec3_length(cloud->facing) > 0.2;
-}
-
-/* The first `count` of these places are spread evenly through the cloud. */
-static inline CloudPoint cloud_sample(const Cloud *cloud, size_t i, size_t count)
-{
-    return cloud
-        ->points[count == cloud->count ? i : (size_t)(i * UINT64_C(2654435761) % cloud->count)];
 }
 
 static inline Vec3 to_vec3(CloudPoint p)

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "base/random.h"
 #include "scan/strays.h"
 
 #define MAX_POINTS 60000
@@ -22,35 +23,69 @@
 
 /*
  * Scans are usually saved in the scanner's frame, so z wins if it scores nearly as well. Points on
- * no grid, which fill fewer cells than REGULAR of their number, give only a broad peak.
+ * no square grid, which fill fewer cells than REGULAR of their number, give no sharp peak. For
+ * them, z needs only a fair score, and to hide no more points.
  */
 #define NEARLY_AS_GOOD 0.985
-#define ROUGHLY_AS_GOOD 0.9
+#define FAIRLY_GOOD 0.6
 #define REGULAR 0.85
+
+/* The slope beyond which two points in a cell are on different surfaces. */
+#define STEEPEST 10
 
 /* What an area seen from behind costs, and the share of it that noise can explain. */
 #define BACK_PENALTY 30
 #define BACK_NOISE 0.005
 
-static size_t points_used(const Cloud *cloud)
+typedef struct Sample {
+    Vec3 points[MAX_POINTS];
+    size_t count;
+} Sample;
+
+/* A random point from each equal stretch: a regular choice would beat against the scanner's grid.
+ */
+static const Sample *take_sample(const Cloud *cloud)
 {
-    return MIN_OF(cloud->count, MAX_POINTS);
+    static Sample sample;
+    Random random = {0};
+
+    sample.count = MIN_OF(cloud->count, MAX_POINTS);
+    for (size_t i = 0; i < sample.count; i++) {
+        size_t first = i * cloud->count / sample.count, end = (i + 1) * cloud->count / sample.count;
+
+        sample.points[i] = to_vec3(cloud->points[first + random_bits(&random) % (end - first)]);
+    }
+    return &sample;
 }
 
-/* The grid wraps round, which matters only for the few points of a very long shape. */
-static double filled_cells(const Cloud *cloud, Vec3 direction, double cell)
+/* A grid across a direction. It wraps round, which matters only for a very long shape. */
+typedef struct Grid {
+    Vec3 u, v;
+    double offset;
+} Grid;
+
+static Grid grid_across(Vec3 direction, double cell)
+{
+    Vec3 u = vec3_scale(vec3_across(direction), 1 / cell);
+
+    return (Grid){u, vec3_cross(direction, u), STRAY_REACH / cell + 1};
+}
+
+static unsigned cell_of(const Grid *grid, Vec3 p)
+{
+    return (unsigned)(vec3_dot(p, grid->v) + grid->offset) % GRID * GRID +
+           (unsigned)(vec3_dot(p, grid->u) + grid->offset) % GRID;
+}
+
+static double filled_cells(const Sample *sample, Vec3 direction, double cell)
 {
     static uint64_t filled[GRID * GRID / 64];
-    Vec3 u = vec3_across(direction), v = vec3_scale(vec3_cross(direction, u), 1 / cell);
-    size_t count = points_used(cloud), cells = 0;
-    double offset = STRAY_REACH / cell + 1;
+    Grid grid = grid_across(direction, cell);
+    size_t cells = 0;
 
-    u = vec3_scale(u, 1 / cell);
     memset(filled, 0, sizeof filled);
-    for (size_t i = 0; i < count; i++) {
-        Vec3 p = to_vec3(cloud_sample(cloud, i, count));
-        unsigned x = (unsigned)(vec3_dot(p, u) + offset), y = (unsigned)(vec3_dot(p, v) + offset);
-        unsigned bit = y % GRID * GRID + x % GRID;
+    for (size_t i = 0; i < sample->count; i++) {
+        unsigned bit = cell_of(&grid, sample->points[i]);
 
         cells += ~filled[bit / 64] >> bit % 64 & 1;
         filled[bit / 64] |= UINT64_C(1) << bit % 64;
@@ -58,21 +93,37 @@ static double filled_cells(const Cloud *cloud, Vec3 direction, double cell)
     return (double)cells;
 }
 
-/* Cells of twice the spacing are nearly all filled, so they give the area. */
-static double spacing_of_used(const Cloud *cloud, Vec3 direction)
+/* The share of the points that lie well behind another, or well in front of it. */
+static double hidden_share(const Sample *sample, Vec3 direction, double cell)
 {
-    double count = (double)points_used(cloud), spacing = sqrt(2 / count);
+    static float depths[GRID * GRID];
+    Grid grid = grid_across(direction, cell);
+    size_t hidden = 0;
+
+    for (size_t i = 0; i < sample->count; i++)
+        depths[cell_of(&grid, sample->points[i])] = (float)vec3_dot(sample->points[i], direction);
+    for (size_t i = 0; i < sample->count; i++)
+        hidden += fabs(depths[cell_of(&grid, sample->points[i])] -
+                       vec3_dot(sample->points[i], direction)) > STEEPEST * cell;
+    return (double)hidden / (double)sample->count;
+}
+
+/* Cells of twice the spacing are nearly all filled, so they give the area. */
+static double spacing_of(const Sample *sample, Vec3 direction)
+{
+    double count = (double)sample->count, spacing = sqrt(2 / count);
 
     for (int i = 0; i < 4; i++)
         spacing =
-            MAX_OF(2 * spacing * sqrt(filled_cells(cloud, direction, 2 * spacing) / count), 1e-3);
+            MAX_OF(2 * spacing * sqrt(filled_cells(sample, direction, 2 * spacing) / count), 1e-3);
     return spacing;
 }
 
 double point_spacing(const Cloud *cloud, Vec3 direction)
 {
-    return spacing_of_used(cloud, direction) *
-           sqrt((double)points_used(cloud) / (double)cloud->count);
+    const Sample *sample = take_sample(cloud);
+
+    return spacing_of(sample, direction) * sqrt((double)sample->count / (double)cloud->count);
 }
 
 /* The areas that a sample of the triangles shows from the front and from behind. */
@@ -91,7 +142,8 @@ static void shown_areas(const Cloud *cloud, Vec3 direction, double *front, doubl
 
 typedef struct Hunt {
     const Cloud *cloud;
-    double cell; /* 0 to judge by the triangles */
+    const Sample *sample; /* NULL to judge by the triangles */
+    double cell;
     Vec3 best;
     double best_score;
 } Hunt;
@@ -100,8 +152,8 @@ static bool try_direction(Hunt *hunt, Vec3 direction)
 {
     double score, back = 0;
 
-    if (hunt->cell > 0)
-        score = filled_cells(hunt->cloud, direction, hunt->cell);
+    if (hunt->sample)
+        score = filled_cells(hunt->sample, direction, hunt->cell);
     else
         shown_areas(hunt->cloud, direction, &score, &back);
     score -= BACK_PENALTY * back;
@@ -133,22 +185,31 @@ static void climb(Hunt *hunt)
 
 static const Vec3 z = {0, 0, 1};
 
-static Vec3 by_triangles(const Cloud *cloud)
+static bool shows_only_fronts(const Cloud *cloud, Vec3 direction)
 {
-    Hunt hunt = {.cloud = cloud, .best = vec3_unit(cloud->facing)};
     double front, back;
 
-    shown_areas(cloud, z, &front, &back);
-    if (back < BACK_NOISE * front && fabs(hunt.best.z) > 0.1)
-        return z;
-    climb(&hunt);
-    return hunt.best;
+    shown_areas(cloud, direction, &front, &back);
+    return back < BACK_NOISE * front;
 }
 
-static Vec3 by_points(const Cloud *cloud)
+/* Returns false if no direction shows only fronts, as when some triangles are wound wrongly. */
+static bool by_triangles(const Cloud *cloud, Vec3 *direction)
 {
-    double count = (double)points_used(cloud);
-    Hunt hunt = {.cloud = cloud, .cell = CELL * sqrt(1.5 / count)};
+    Hunt hunt = {.cloud = cloud, .best = vec3_unit(cloud->facing)};
+
+    if (fabs(hunt.best.z) > 0.1 && shows_only_fronts(cloud, z))
+        hunt.best = z;
+    else
+        climb(&hunt);
+    *direction = hunt.best;
+    return shows_only_fronts(cloud, hunt.best);
+}
+
+static Vec3 by_points(const Sample *sample)
+{
+    double count = (double)sample->count;
+    Hunt hunt = {.sample = sample, .cell = CELL * sqrt(1.5 / count)};
 
     /* A Fibonacci spiral over the hemisphere. */
     for (int i = 0; i < STARTS; i++) {
@@ -157,15 +218,22 @@ static Vec3 by_points(const Cloud *cloud)
 
         try_direction(&hunt, (Vec3){ring * cos(angle), ring * sin(angle), height});
     }
-    hunt.cell = CELL * spacing_of_used(cloud, hunt.best);
+    hunt.cell = CELL * spacing_of(sample, hunt.best);
     climb(&hunt);
 
-    double enough = hunt.best_score > REGULAR * count ? NEARLY_AS_GOOD : ROUGHLY_AS_GOOD;
+    double z_share = filled_cells(sample, z, hunt.cell) / hunt.best_score;
 
-    return filled_cells(cloud, z, hunt.cell) >= enough * hunt.best_score ? z : hunt.best;
+    if (z_share >= NEARLY_AS_GOOD || (hunt.best_score < REGULAR * count && z_share >= FAIRLY_GOOD &&
+                                      hidden_share(sample, z, hunt.cell) <=
+                                          hidden_share(sample, hunt.best, hunt.cell) + BACK_NOISE))
+        return z;
+    return hunt.best;
 }
 
 Vec3 find_line_of_sight(const Cloud *cloud)
 {
-    return cloud_is_wound(cloud) ? by_triangles(cloud) : by_points(cloud);
+    Vec3 direction;
+
+    return cloud_is_wound(cloud) && by_triangles(cloud, &direction) ? direction
+                                                                    : by_points(take_sample(cloud));
 }

@@ -160,7 +160,9 @@ def test_runs_are_merged_and_their_space_is_reused(db, stock):
     check_searches(db, "t", source, Random(6), count=3)
 
 
-def test_a_build_in_little_memory_makes_more_runs_and_the_same_answers(db, stock):
-    db.execute("SET maintenance_work_mem = '1MB'")
+def test_a_build_in_little_memory_is_no_larger(db, stock):
     create(db, stock[VIEWS])
+    size = value(db, "SELECT pg_relation_size('t_shape')")
+    db.execute("SET maintenance_work_mem = '1MB'; REINDEX INDEX t_shape")
+    assert value(db, "SELECT pg_relation_size('t_shape')") < 1.1 * size
     check_searches(db, "t", stock[VIEWS], Random(7))

@@ -65,13 +65,16 @@ def test_a_scan_finds_its_class(db, gallery, mode):
         {"line": "{}, {}, {}, 255, 0, 0\n", "header": "\ufeff// X, Y, Z, R, G, B\n"},
         {"line": "{}\t{}\t{} 0.5\n\n", "header": f"{len(POINTS)}\n"},
         {"line": "{};{};{}\n", "header": "# exported\n"},
+        {"line": "{:<25} ,{:<25} ,{}\n"},
+        {"line": '"{}","{}","{}"\n'},
+        {"line": "{},{},{},9\n1,2,\n1,,2,9\n,1,2,9\n"},
     ],
 )
 def test_point_lists_in_any_spelling(db, form):
     assert divergence(db, xyz_file(POINTS), xyz_file(POINTS, **form)) == 0
 
 
-@pytest.mark.parametrize("line", ["{} {} {}\n", "{};{};{}\n"])
+@pytest.mark.parametrize("line", ["{} {} {}\n", "{};{};{}\n", '"{}","{}","{}"\n'])
 def test_decimal_commas(db, line):
     assert divergence(db, xyz_file(POINTS), xyz_file(POINTS, line).replace(b".", b",")) == 0
 
@@ -89,6 +92,26 @@ def test_range_grids_and_missing_samples(db):
         xyz_file(np.where(SEEN[:, None], GRID, 0)),
     ):
         assert divergence(db, xyz_file(POINTS), scan) == 0
+
+
+@pytest.mark.parametrize("marker", [(-9999, -9999, -9999), (0.3, 0.2, 32767)])
+def test_far_markers_of_missing_samples(db, marker):
+    assert divergence(db, xyz_file(POINTS), xyz_file(np.where(SEEN[:, None], GRID, marker))) < 6
+
+
+@pytest.mark.parametrize("marker", [(0, 0, 0), (0.1, 0.2, -9999)])
+def test_missing_samples_that_triangles_use(db, marker):
+    points = POINTS + [0, 0, 12]
+    points[::200] = marker
+    assert divergence(db, xyz_file(POINTS), off_file(points, FACES)) < 7
+
+
+def test_wrongly_wound_triangles_and_scan_lines_keep_the_line_of_sight(db):
+    faces = FACES.copy()
+    faces[::10] = faces[::10, ::-1]
+    lines = GRID.reshape(150, 150, 3)[::8].reshape(-1, 3)
+    for scan in (off_file(POINTS, faces), xyz_file(lines)):
+        assert value(db, DIRECTION, scan) == [0, 0, 1]
 
 
 def damaged(random):

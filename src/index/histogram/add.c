@@ -44,6 +44,9 @@ static void add_run(Writer *writer, Inverted row)
 /* Inverting takes several times a batch's size, so a run is built from small batches. */
 #define BATCHES 32
 
+/* Below this, the batches' directories would crowd out their rows. */
+#define MIN_RUN_BYTES (16 << 20)
+
 typedef struct Pending {
     MemoryContext batch_context, run_context;
     size_t run_limit; /* in bytes */
@@ -95,7 +98,8 @@ static Pending *start_build(const Writer *writer)
         AllocSetContextCreate(writer->context, "shape index batch", ALLOCSET_DEFAULT_SIZES);
     pending->run_context =
         AllocSetContextCreate(writer->context, "shape index run", ALLOCSET_DEFAULT_SIZES);
-    pending->run_limit = Min((size_t)maintenance_work_mem * 1024 / 4 * 3, MAX_RUN_BYTES);
+    pending->run_limit =
+        Min(Max((size_t)maintenance_work_mem * 1024 / 4 * 3, MIN_RUN_BYTES), MAX_RUN_BYTES);
     return pending;
 }
 

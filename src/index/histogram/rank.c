@@ -128,6 +128,8 @@ static void rank_run(Pass *pass, uint64 from, Ranking *ranking)
         best[i] = PG_INT32_MAX;
     for (const Probe *probe = pass->probes; probe < pass->probes + pass->probe_count; probe++) {
         score_views(pass, probe, sums, postings);
+        if (pass->reader.is_overtaken)
+            break;
         for (uint32 row = 0, view = 0; row < row_count; view += rows[row++].views) {
             int32 least = PG_INT32_MAX, *kept = &best[row * keys + (size_t)probe->key];
 
