@@ -32,7 +32,8 @@ def main() -> None:
         if len(models) < 20:
             raise SystemExit("The benchmark needs a folder of at least 20 meshes.")
         searching.give_server_memory(arguments.rows)
-        connection = stack.enter_context(connect())
+        # When psycopg prepares statements of its own, it also deallocates everyone else's.
+        connection = stack.enter_context(connect(prepare_threshold=None))
 
         # The client, the backend and the worker it starts all share one core.
         core = {max(os.sched_getaffinity(0))}

@@ -40,8 +40,8 @@ def report_pgvector(connection: Connection, models: list[Model]) -> None:
         return
     connection.execute(
         f"""CREATE EXTENSION vector;
-            CREATE TABLE sparse (id int, v sparsevec);
-            ALTER TABLE sparse ALTER v SET STORAGE plain;
+            CREATE TABLE sparse (id int, v sparsevec) WITH (toast_tuple_target = 8160);
+            ALTER TABLE sparse ALTER v SET STORAGE main;
             INSERT INTO sparse SELECT id, {AS_SPARSEVEC.format("histogram")}
             FROM seen, bovw_views(views)"""
     )

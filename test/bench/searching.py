@@ -54,6 +54,7 @@ def time_searches(
     connection.execute(f"SET enable_indexscan = {use_index}")
     statement = Statement(connection, search)
     passes = [[statement.run(query) for query in queries] for _ in range(PASSES)]
+    connection.execute("RESET enable_indexscan")
     distances = [[struct.unpack(">d", cell or b"")[0] for cell in rows] for _, rows in passes[0]]
     return min(mean(elapsed for elapsed, _ in runs) for runs in passes), distances
 
