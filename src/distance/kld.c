@@ -48,7 +48,7 @@ static void lay_out(KldProbe *probe, const View *view)
         for (int i = 0; i < group->length; i++)
             probe->group_of[group->items[i]] = (uint16_t)probe->groups;
     }
-    for (int count = 1; count <= TABLED_COUNTS; count++)
+    for (int count = 1; count <= MIN_OF(TABLED_COUNTS, probe->other_masses.total); count++)
         fill_shared(probe, count, probe->shared[count]);
 }
 

@@ -1,7 +1,10 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "miscadmin.h"
 #include "pgstat.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
 #include "index/pin.h"
 
@@ -9,18 +12,30 @@
 #define rd_locator rd_node
 #endif
 
-#define HINTS 65536
-
 /* A pin through a hint does not count as a use of the page, so one in this many goes the long way.
  */
 #define REFRESH 16
 
+/* 2 MB of hints, which cover 4 GB of pages. A new session pays for clearing them. */
+#define MAX_HINTS (1 << 19)
+
+/* ReadRecentBuffer() checks what a buffer holds, so a stale or colliding hint does no harm. */
+static Buffer *hint_for(Relation index, BlockNumber block)
+{
+    static Buffer *hints;
+    static uint32 count;
+
+    if (hints == NULL) {
+        count = pg_nextpower2_32((uint32)Min(NBuffers, MAX_HINTS));
+        hints = MemoryContextAllocZero(TopMemoryContext, count * sizeof *hints);
+    }
+    return &hints[(murmurhash32(RelationGetRelid(index)) + block) & (count - 1)];
+}
+
 Buffer pin_page(Relation index, BlockNumber block)
 {
-    /* ReadRecentBuffer() checks what a buffer holds, so a stale or colliding hint does no harm. */
-    static Buffer hints[HINTS];
     static uint32 pins;
-    Buffer *hint = &hints[(murmurhash32(RelationGetRelid(index)) + block) % HINTS];
+    Buffer *hint = hint_for(index, block);
 
     if (RelationUsesLocalBuffers(index))
         return ReadBuffer(index, block);

@@ -98,9 +98,13 @@ size_t drop_missing_samples(Vec3 *points, size_t count)
         double values[SAMPLES];
 
         sorted_sample(points, kept, axis, values);
-        for (int i = 0; i + repeats < SAMPLES; i += repeats)
-            if (values[i] == values[i + repeats] && (i == 0 || values[i - repeats] != values[i]))
-                kept = drop_if_marker(points, kept, axis, values[i]);
+        for (int first = 0, end = 0; first < SAMPLES; first = end) {
+            while (end < SAMPLES && values[end] == values[first])
+                end++;
+            /* A grid's columns repeat too, but only the outermost are worth a closer look. */
+            if (end - first > repeats && MIN_OF(first, SAMPLES - end) <= repeats)
+                kept = drop_if_marker(points, kept, axis, values[first]);
+        }
     }
     return kept;
 }

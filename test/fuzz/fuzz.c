@@ -37,7 +37,8 @@ static void try_mesh(const char *bytes, size_t size)
 
     Descriptor *descriptor = malloc(value_size(&recipe, VALUE_DESCRIPTOR));
 
-    require(!descriptor_extract(&mesh, &recipe, descriptor, &failure) || descriptor_check(descriptor, &failure));
+    require(!descriptor_extract(&mesh, &recipe, descriptor, &failure) ||
+            descriptor_check(descriptor, &failure));
     free(descriptor);
     mesh_free(&mesh);
 }
@@ -86,7 +87,8 @@ static void check_histogram(const Histogram *value)
     Failure failure;
 
     if (value) {
-        const Histogram *copy = histogram_from_text(histogram_to_text(value, allocate), allocate, &failure);
+        const Histogram *copy =
+            histogram_from_text(histogram_to_text(value, allocate), allocate, &failure);
 
         require(copy && memcmp(copy, value, histogram_size(value)) == 0);
         require(kld_best_match(value, copy, &probe).divergence == 0);

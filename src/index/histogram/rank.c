@@ -186,14 +186,16 @@ static void queue_listed_rows(Relation index, const Roster *roster, Ranking *ran
     ItemPointerData tids[SERIALS_PER_PAGE];
     uint64 serials[SERIALS_PER_PAGE];
     BlockNumber block = roster->first;
+    size_t row = 0;
 
     ranking->tids = palloc_extended(sizeof *tids * ranking->count, MCXT_ALLOC_HUGE);
     for (uint32 page = 0; page < roster->pages; page++) {
         int count = roster_read_page(index, &block, tids, serials);
 
         for (int i = 0; i < count; i++) {
-            size_t row = find_serial(ranking->serials, ranking->count, serials[i]);
-
+            /* Until slots are reused, each row follows the last. */
+            if (++row >= ranking->count || ranking->serials[row] != serials[i])
+                row = find_serial(ranking->serials, ranking->count, serials[i]);
             if (row == ranking->count || ranking->serials[row] != serials[i])
                 continue;
             ranking->tids[row] = tids[i];
