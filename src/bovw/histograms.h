@@ -13,7 +13,8 @@ bool histogram_of_model(const Mesh *mesh, const Codebook *codebook, Histogram *h
 bool histogram_of_scan(const Mesh *scan, Vec3 direction, const Codebook *codebook,
                        Histogram *histogram, Failure *failure);
 
-/* Takes at most *count features, evenly from all views, and sets *count. There must be one a view.
+/*
+ * Takes at most *count features, evenly from all views, and sets *count. There must be one a view.
  */
 bool features_of_model(const Mesh *mesh, const Settings *settings, Feature *features, int *count,
                        Failure *failure);

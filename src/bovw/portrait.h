@@ -1,4 +1,5 @@
-/* Frames a depth image by what it shows, as a scan of the same side of the model would be framed.
+/*
+ * Frames a depth image by what it shows, as a scan of the same side of the model would be framed.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* SIFT descriptors (Lowe 2004) at any given points of an image, each at its dominant orientation.
+/*
+ * SIFT descriptors (Lowe 2004) at any given points of an image, each at its dominant orientation.
  */
 #pragma once
 

@@ -101,8 +101,10 @@ static int split_points(Coordinates *points, int count, Random *random, Split *s
     return low;
 }
 
-/* Writes a subtree of at most `words` words, shared out by the features on each side. Returns how
- * many. */
+/*
+ * Writes a subtree of at most `words` words, shared out by the features on each side. Returns how
+ * many.
+ */
 static int grow(Coordinates *points, int count, int words, Random *random, Split *split)
 {
     int low = words > 1 ? split_points(points, count, random, split) : 0;

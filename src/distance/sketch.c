@@ -97,7 +97,8 @@ SketchProbe sketch_probe(const Metric *metric, SketchLevel level, const uint16_t
         for (int group = 0; group < pooling->groups; group++)
             *weights++ = (uint64_t)(factor * pooling->steps[group]);
     }
-    /* Weights were rounded down. One more unit covers all floating-point rounding many times over.
+    /*
+     * Weights were rounded down. One more unit covers all floating-point rounding many times over.
      */
     probe.slack = (int32_t)ceil(slack) + 1;
     return probe;

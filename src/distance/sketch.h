@@ -1,10 +1,10 @@
 /*
  * Short codes that bound a distance from below.
  *
- * Summing dimensions within one component can only shrink an L1 distance, since
- * |sum(a) - sum(b)| <= sum |a - b|, and so can clamping the sums to a range. Both hold under any
- * weights. Cutting a sum down to a byte can add to it, by an amount that the query alone limits:
- * that is the probe's slack.
+ * Summing dimensions within one component can only shrink an L1 distance, since |sum(a) - sum(b)|
+ * <= sum |a - b|, and so can clamping the sums to a range. Both hold under any weights. Cutting a
+ * sum down to a byte can add to it, by an amount that the query alone limits: that is the probe's
+ * slack.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
-/* Replaces the matrix's rows with its eigenvectors, by rising eigenvalue. The order is at most 128.
+/*
+ * Replaces the matrix's rows with its eigenvectors, by rising eigenvalue. The order is at most 128.
  */
 bool eigenvectors(double *matrix, int order);

@@ -7,8 +7,8 @@
 #define RADIAL_SIDE 64
 
 /*
- * The ray of ring i and meridian j is (i + 1/2) / RADIAL_SIDE of a half turn from +z, and
- * (j + 1/2) / RADIAL_SIDE of a turn from +x.
+ * The ray of ring i and meridian j is (i + 1/2) / RADIAL_SIDE of a half turn from +z, and (j + 1/2)
+ * / RADIAL_SIDE of a turn from +x.
  */
 typedef struct RadialRays {
     /* Each table has 16 entries for each row or column of 4 by 4 tiles, in the tile's order. */

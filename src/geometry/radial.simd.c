@@ -1,6 +1,6 @@
 /*
- * Rasterises on the sphere. A ray d meets the triangle abc if d . (a x b), d . (b x c) and
- * d . (c x a) all have the sign of the volume a . (b x c), and it does so at volume / their sum.
+ * Rasterises on the sphere. A ray d meets the triangle abc if d . (a x b), d . (b x c) and d . (c x
+ * a) all have the sign of the volume a . (b x c), and it does so at volume / their sum.
  */
 #include "geometry/radial.h"
 

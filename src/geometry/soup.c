@@ -40,8 +40,8 @@ void soup_free(Soup *soup)
 }
 
 /*
- * Twice the area, or 0 for a triangle whose corners are in line to within rounding. Exporters
- * leave such triangles behind, and they must not stretch the bounding box.
+ * Twice the area, or 0 for a triangle whose corners are in line to within rounding. Exporters leave
+ * such triangles behind, and they must not stretch the bounding box.
  */
 static double double_area(Vec3 a, Vec3 b, Vec3 c)
 {

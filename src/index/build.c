@@ -103,7 +103,8 @@ IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info)
     pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_LOADING);
     result->heap_tuples = load_rows(&build, heap, index);
 
-    /* REINDEX cannot shut old snapshots out, so there old versions stay unless a live row differs.
+    /*
+     * REINDEX cannot shut old snapshots out, so there old versions stay unless a live row differs.
      */
     if (has_wrong_identity(&build) && (identity_is_set(&build.live_identity) ||
                                        !ReindexIsProcessingIndex(RelationGetRelid(index)))) {

@@ -12,7 +12,8 @@
 #define rd_locator rd_node
 #endif
 
-/* A pin through a hint does not count as a use of the page, so one in this many goes the long way.
+/*
+ * A pin through a hint does not count as a use of the page, so one in this many goes the long way.
  */
 #define REFRESH 16
 

@@ -63,7 +63,8 @@ void shape_end_scan(IndexScanDesc scan)
 
 static void begin(IndexScanDesc scan, Cursor *state)
 {
-    /* No pins are held between calls, so only the snapshot protects against reused slots and TIDs.
+    /*
+     * No pins are held between calls, so only the snapshot protects against reused slots and TIDs.
      */
     if (!IsMVCCSnapshot(scan->xs_snapshot) || scan->xs_want_itup)
         ereport(ERROR, (errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

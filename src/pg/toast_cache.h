@@ -10,6 +10,8 @@
 /* Call before reading a set of rows, once their snapshot has been taken. */
 void toast_cache_begin_pass(void);
 
-/* The same value, detoasted if it is worth keeping. It lasts until the next call of either
- * function. */
+/*
+ * The same value, detoasted if it is worth keeping. It lasts until the next call of either
+ * function.
+ */
 Datum toast_cache_fetch(Datum datum);

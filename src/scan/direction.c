@@ -42,7 +42,8 @@ typedef struct Sample {
     size_t count;
 } Sample;
 
-/* A random point from each equal stretch: a regular choice would beat against the scanner's grid.
+/*
+ * A random point from each equal stretch: a regular choice would beat against the scanner's grid.
  */
 static const Sample *take_sample(const Cloud *cloud)
 {

@@ -3,7 +3,8 @@
 
 #include "geometry/soup.h"
 
-/* The median point, and the distance from it that holds nine tenths. Strays cannot move these far.
+/*
+ * The median point, and the distance from it that holds nine tenths. Strays cannot move these far.
  */
 SoupFrame robust_frame(const Vec3 *points, size_t count);
 

@@ -43,8 +43,10 @@ static void fill_gaps(float *heights, int dilation, int erosion)
 
 static const int steps[] = {1, -1, SIDE, -SIDE};
 
-/* Lists and marks the empty pixels linked to the first. Returns how many, or 0 if they reach the
- * frame. */
+/*
+ * Lists and marks the empty pixels linked to the first. Returns how many, or 0 if they reach the
+ * frame.
+ */
 static int gather_hole(const float *heights, bool *is_gap, int *hole)
 {
     bool is_open = false;
@@ -106,12 +108,14 @@ void mend(RangeImage *image, int radius, int largest_hole)
 {
     fill_gaps(image->heights, radius, radius);
     fill_holes(image->heights, largest_hole);
-    /* A scanner gets no return where the surface turns away, and so loses the outline's last pixel.
+    /*
+     * A scanner gets no return where the surface turns away, and so loses the outline's last pixel.
      */
     fill_gaps(image->heights, 1, 0);
 }
 
-/* The sign of the curvature along chords that lie on one smooth piece of surface, by a soft vote.
+/*
+ * The sign of the curvature along chords that lie on one smooth piece of surface, by a soft vote.
  */
 double bulge(const RangeImage *image)
 {

@@ -97,7 +97,8 @@ static int draw(const Cloud *cloud, Vec3 direction, RangeImage ends[2])
     return (int)MIN_OF(MAX_OF(lrint(spacing), 2), 12);
 }
 
-/* Joins neighbouring pixels, across steps in depth too: a tilted view must not show through there.
+/*
+ * Joins neighbouring pixels, across steps in depth too: a tilted view must not show through there.
  */
 static void triangulate(const RangeImage *image, bool mirrored, Soup *surface)
 {

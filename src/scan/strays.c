@@ -1,4 +1,5 @@
-/* A point is a stray if few others are near it, or if its cluster is small and apart from the rest.
+/*
+ * A point is a stray if few others are near it, or if its cluster is small and apart from the rest.
  */
 #include "scan/strays.h"
 
@@ -45,7 +46,8 @@ static double count_around(const uint32_t *counts, int voxel)
     return sum;
 }
 
-/* Lists the voxels that are linked to the first, takes them out of `is_open`, and returns how many.
+/*
+ * Lists the voxels that are linked to the first, takes them out of `is_open`, and returns how many.
  */
 static int gather_cluster(bool *is_open, int *cluster)
 {

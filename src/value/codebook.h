@@ -1,4 +1,5 @@
-/* The stored form of bovw_codebook: how features are sampled, and the tree that makes them words.
+/*
+ * The stored form of bovw_codebook: how features are sampled, and the tree that makes them words.
  */
 #pragma once
 

@@ -11,7 +11,8 @@ typedef struct Measures {
     float extents[3]; /* along the principal axes, divided by the radius */
 } Measures;
 
-/* A shape_query is a descriptor followed by a double for each component, at the next multiple of 8.
+/*
+ * A shape_query is a descriptor followed by a double for each component, at the next multiple of 8.
  */
 typedef struct Descriptor {
     uint32_t length_word; /* PostgreSQL's varlena header */

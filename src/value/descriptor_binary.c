@@ -1,5 +1,7 @@
-/* The binary form of descriptors: the stored fields in order, big-endian, without the length word
- * or padding. */
+/*
+ * The binary form of descriptors: the stored fields in order, big-endian, without the length word
+ * or padding.
+ */
 #include "value/descriptor_io.h"
 #include "value/wire.h"
 

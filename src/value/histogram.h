@@ -76,11 +76,14 @@ uint16_t *groups_write(const uint32_t *tallies, size_t count, uint16_t *out, uin
 /* A bound on the size of a histogram whose views have this many tallies in all. */
 size_t histogram_room(int views, size_t tallies);
 
-/* Appends a view at `at`, and returns its end. Sorts the tallies, which need room for twice as
- * many. */
+/*
+ * Appends a view at `at`, and returns its end. Sorts the tallies, which need room for twice as
+ * many.
+ */
 uint16_t *view_write(const int16_t direction[3], uint32_t *tallies, size_t count, uint16_t *at);
 
-/* Scales the counts to add up to `total`, dropping those that reach 0. Returns how many are left.
+/*
+ * Scales the counts to add up to `total`, dropping those that reach 0. Returns how many are left.
  */
 size_t tallies_rescale(const uint32_t *counts, const uint16_t *words, size_t count, uint32_t total,
                        uint32_t *tallies);

@@ -4,7 +4,8 @@
 
 #include "index/descriptor/shelf.h"
 
-/* Reading waits on memory, so records are fetched this many ahead, up to this many bytes of each.
+/*
+ * Reading waits on memory, so records are fetched this many ahead, up to this many bytes of each.
  */
 #define LOOKAHEAD 4
 #define PREFETCH_BYTES 1024
@@ -25,7 +26,8 @@ static Place place_of(const Shelf *shelf, Slot slot)
     return (Place){first + (BlockNumber)(start / CONTENT_BYTES), start % CONTENT_BYTES};
 }
 
-/* A record that spans blocks must be copied to be read, so none does unless that saves much room.
+/*
+ * A record that spans blocks must be copied to be read, so none does unless that saves much room.
  */
 Shelf shelf_add(int *blocks, int slots, int record_bytes)
 {

@@ -1,4 +1,5 @@
-/* A shelf holds a record of one size for each slot of a roster page, in the blocks that follow it.
+/*
+ * A shelf holds a record of one size for each slot of a roster page, in the blocks that follow it.
  */
 #pragma once
 

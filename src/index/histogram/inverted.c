@@ -30,7 +30,8 @@ void inverted_free(Inverted *inverted)
         pfree(inverted->postings);
 }
 
-/* Lists each word's tallies of count and view, in order. `ends` gets where each word's list ends.
+/*
+ * Lists each word's tallies of count and view, in order. `ends` gets where each word's list ends.
  */
 static uint32 *list_by_word(const View **views, uint32 view_count, uint32 words, uint32 *ends)
 {

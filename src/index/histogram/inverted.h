@@ -3,7 +3,8 @@
 
 #include "value/histogram.h"
 
-/* Views are numbered in 16 bits. Half that range keeps a search's sums in the CPU's second cache.
+/*
+ * Views are numbered in 16 bits. Half that range keeps a search's sums in the CPU's second cache.
  */
 #define MAX_RUN_VIEWS 32768
 
