@@ -16,12 +16,11 @@
 
 typedef struct Points {
     Vec3 *at;
-    size_t count, capacity;
+    size_t count;
 } Points;
 
 static void add_point(Points *points, Vec3 point)
 {
-    memory_reserve(points->at, points->capacity, points->count + 1);
     points->at[points->count++] = point;
 }
 
@@ -122,7 +121,7 @@ static void fill_cloud(const Mesh *scan, const Points *points, size_t loose, Sou
 bool cloud_from_scan(const Mesh *raw, Cloud *cloud, Failure *failure)
 {
     Mesh sound = without_spikes(raw), *scan = &sound;
-    Points points = {0};
+    Points points = {memory_resize(NULL, raw->vertex_count + SURFACE_SAMPLES + 1, sizeof(Vec3)), 0};
 
     *cloud = (Cloud){0};
     add_loose_vertices(scan, &points);
