@@ -13,29 +13,14 @@ __asm__(".pushsection .rodata\n"
 extern const uint8_t built_in_start[] __attribute__((visibility("hidden")));
 extern const uint8_t built_in_end[] __attribute__((visibility("hidden")));
 
-static void raise_unreadable(const Failure *failure, const char *type)
-{
-    raise_failure(failure, ERRCODE_DATA_CORRUPTED, psprintf("could not read stored %s", type));
-}
-
 const Histogram *histogram_from_datum(Datum datum)
 {
-    const Histogram *histogram = (Histogram *)PG_DETOAST_DATUM(datum);
-    Failure failure;
-
-    if (!version_check(histogram->version, &failure))
-        raise_unreadable(&failure, "histogram");
-    return histogram;
+    return detoast_value(datum, "histogram");
 }
 
 const Codebook *codebook_from_datum(Datum datum)
 {
-    const Codebook *codebook = (Codebook *)PG_DETOAST_DATUM(datum);
-    Failure failure;
-
-    if (!version_check(codebook->version, &failure))
-        raise_unreadable(&failure, "codebook");
-    return codebook;
+    return detoast_value(datum, "codebook");
 }
 
 Datum histogram_get_datum(Histogram *histogram)

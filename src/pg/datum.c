@@ -54,9 +54,19 @@ static bool check_size(const Descriptor *value, ValueType type, Failure *failure
            fail(failure, FAILURE_MALFORMED, "Its length does not fit its recipe.");
 }
 
-static void raise_unreadable(const Failure *failure)
+void raise_unreadable(const Failure *failure, const char *type)
 {
-    raise_failure(failure, ERRCODE_DATA_CORRUPTED, "could not read stored descriptor");
+    raise_failure(failure, ERRCODE_DATA_CORRUPTED, psprintf("could not read stored %s", type));
+}
+
+const void *detoast_value(Datum datum, const char *type)
+{
+    const struct varlena *value = PG_DETOAST_DATUM(datum);
+    Failure failure;
+
+    if (!version_check(*(const uint8 *)VARDATA(value), &failure))
+        raise_unreadable(&failure, type);
+    return value;
 }
 
 const Descriptor *value_from_datum(Datum datum, ValueType type)
@@ -65,7 +75,7 @@ const Descriptor *value_from_datum(Datum datum, ValueType type)
     Failure failure;
 
     if (!check_header(value, &failure) || !check_size(value, type, &failure))
-        raise_unreadable(&failure);
+        raise_unreadable(&failure, "descriptor");
     return value;
 }
 
@@ -76,7 +86,7 @@ Recipe recipe_from_datum(Datum datum)
     Failure failure;
 
     if (!check_header(header, &failure))
-        raise_unreadable(&failure);
+        raise_unreadable(&failure, "descriptor");
     return header->recipe;
 }
 

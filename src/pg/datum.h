@@ -29,6 +29,11 @@ void require_same_recipe(const Recipe *left, const Recipe *right);
 __attribute__((noreturn)) void raise_failure(const Failure *failure, int malformed_code,
                                              const char *message);
 
+__attribute__((noreturn)) void raise_unreadable(const Failure *failure, const char *type);
+
+/* Detoasts a value of any of our types, and checks its format version. */
+const void *detoast_value(Datum datum, const char *type);
+
 /* For input and output functions. */
 __attribute__((noreturn)) void raise_bad_text(const Failure *failure, const char *type);
 __attribute__((noreturn)) void raise_bad_binary(const Failure *failure, const char *type);
