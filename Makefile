@@ -16,7 +16,8 @@ objects = $(patsubst %.c,build/%.o,$(filter-out %.simd.c,$(1))) \
 layers = $(call objects,$(sort $(wildcard $(patsubst %,src/%/*.c,$(1)))))
 
 SHARED_OBJECTS := $(call objects,src/base/failure.c src/base/simd.c src/base/sort.c) $(call layers,value)
-MESH_OBJECTS := $(SHARED_OBJECTS) build/src/base/memory.o $(call layers,mesh geometry descriptor scan bovw)
+MESH_OBJECTS := $(SHARED_OBJECTS) $(call objects,src/base/memory.c src/base/product.simd.c) \
+                $(call layers,mesh geometry descriptor scan bovw)
 GENERATOR_OBJECTS := $(call objects,$(filter-out %/shapegen.c %/derive.c,$(wildcard contrib/generator/*.c)))
 MESH_LIBRARIES = -lassimp -lfftw3f -lopenblas -lm
 
@@ -53,12 +54,15 @@ build/%.avx2.o: %.simd.c Makefile
 build/%.avx512.o: %.simd.c Makefile
 	$(call compile,-O3 -DBUILD_AVX512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 build/src/pg/bovw_datum.o: src/value/default.codebook
+$(patsubst %,build/src/descriptor/%.o,vlad pan pair): $(wildcard src/descriptor/learned/*)
 -include $(wildcard build/*/*/*.d build/*/*/*/*.d)
 
 $(WORKER): $(call layers,worker) $(MESH_OBJECTS)
 	$(call link,$(MESH_LIBRARIES) -lseccomp)
 TOOLS = build/shapegen build/derive
 $(TOOLS): build/%: build/contrib/generator/%.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
+	$(call link,$(MESH_LIBRARIES))
+build/specimens: build/contrib/calibrate/specimens.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
 	$(call link,$(MESH_LIBRARIES))
 build/peers.so: build/test/bench/peers.o $(MESH_OBJECTS)
 	$(call link,-shared $(MESH_LIBRARIES) -lOSMesa)
@@ -105,5 +109,10 @@ calibration:
 codebook:
 	$(call prepare,demo)
 	@$(WITH_SERVER) $(PYTHON3) contrib/calibrate/codebook.py src/value/default.codebook
+projections:
+	$(call prepare,test,build/specimens)
+	$(PYTHON3) contrib/calibrate/projections.py vocabulary
+	@$(MAKE) -s build/specimens
+	$(PYTHON3) contrib/calibrate/projections.py projections
 
-.PHONY: codebook install-worker uninstall-worker demo test bench calibration
+.PHONY: projections codebook install-worker uninstall-worker demo test bench calibration

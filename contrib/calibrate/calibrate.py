@@ -46,7 +46,7 @@ def mean_distance(vectors: Floats, labels: Ints) -> float:
     """Between the same parts of shapes of different classes, leaving out empty parts."""
     means = []
     for part in vectors.transpose(1, 0, 2):
-        kept = part.any(axis=1)
+        kept = np.ptp(part, axis=1) > 0
         unrelated = labels[kept, None] != labels[kept]
         means.append(cdist(part[kept], part[kept], "cityblock")[unrelated].mean())
     return float(np.mean(means))
@@ -97,7 +97,7 @@ def c_pooling(vectors: Floats, pool_of: Ints) -> str:
     floors = ((low + high)[order] / 2 - 128 * steps.repeat(GROUP)).clip(min=0)
     arrays = [
         c_array("uint8_t", np.argsort(order)[pool_of]),
-        c_array("uint16_t", floors.astype(np.int64)),
+        c_array("int32_t", floors.astype(np.int64)),
         c_array("uint16_t", steps.astype(np.int64)),
     ]
     return "\n".join([f"    {{{len(steps)},", *arrays, "    },"])
@@ -105,7 +105,7 @@ def c_pooling(vectors: Floats, pool_of: Ints) -> str:
 
 def c_calibration(vectors: Floats, labels: Ints, shares: tuple[float, float]) -> str:
     flat = vectors.reshape(-1, vectors.shape[2])
-    flat = flat[flat.any(axis=1)]
+    flat = flat[np.ptp(flat, axis=1) > 0]
     counts = [min(256, GROUP * max(1, round(flat.shape[1] * share / GROUP))) for share in shares]
     pools = merge_greedily(hard_differences(flat, np.random.default_rng(SEED)), counts)
     poolings = "\n".join(c_pooling(flat, pools[count]) for count in counts)

@@ -42,7 +42,7 @@ def generated(count: int, seed: int) -> Iterator[Path]:
 
 
 def derived(mode: str, models: Iterable[Model]) -> Iterator[bytes]:
-    """For each model, a "deform"ed copy, a simulated "scan", or a "turned-scan", as PLY."""
+    """For each model, a PLY file made from it. "build/derive" lists the modes."""
     pipe = subprocess.PIPE
     with subprocess.Popen([BUILD / "derive", mode], stdin=pipe, stdout=pipe) as tool:
         assert tool.stdin and tool.stdout

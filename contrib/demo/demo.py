@@ -31,8 +31,17 @@ def search(connection: Connection, query: Model, has_labels: bool) -> None:
     FROM models ORDER BY distance LIMIT 10"""
 
     show(connection, f"Models like {query.name}:", select.format("shape_extract(%b)"), mesh)
+    show(
+        connection,
+        "The nearest 200, re-ranked by how they relate to each other:",
+        """SELECT name, label, shape_similarity(descriptor, query) AS similarity
+    FROM shape_extract(%b) query,
+         LATERAL (SELECT * FROM models ORDER BY descriptor <-> query LIMIT 200) nearest
+    ORDER BY shape_rerank(descriptor, query) OVER () LIMIT 10""",
+        mesh,
+    )
     if has_labels:
-        title = "The same, with each component weighted by how well it tells the labels apart:"
+        title = "With each component weighted by how well it tells the labels apart:"
         show(connection, title, select.format("shape_adaptive(shape_extract(%b), 'models')"), mesh)
     show(
         connection,

@@ -31,15 +31,43 @@ static void read_mesh(const char *path, Mesh *mesh)
     free(bytes);
 }
 
+static void turned_scan(Modeller *m)
+{
+    simulate_scan(m);
+    scatter(m);
+}
+
+static void copy(Modeller *m)
+{
+    retessellate(m);
+    scatter(m);
+}
+
+static void mirrored_copy(Modeller *m)
+{
+    copy(m);
+    stretch(m, (Mark){0, 0}, V(-1, 1, 1));
+}
+
+static const struct {
+    const char *name;
+    void (*derive)(Modeller *m);
+} modes[] = {{"deform", deform},
+             {"scan", simulate_scan},
+             {"turned-scan", turned_scan},
+             {"copy", copy},
+             {"mirrored-copy", mirrored_copy}};
+
 int main(int argc, char **argv)
 {
-    const char *mode = argc == 2 ? argv[1] : "";
     Modeller m = {0};
     char path[4096];
+    size_t mode = 0;
 
-    if (strcmp(mode, "deform") != 0 && strcmp(mode, "scan") != 0 &&
-        strcmp(mode, "turned-scan") != 0)
-        error(EXIT_FAILURE, 0, "usage: derive deform|scan|turned-scan");
+    while (argc == 2 && mode < COUNT_OF(modes) && strcmp(argv[1], modes[mode].name) != 0)
+        mode++;
+    if (argc != 2 || mode == COUNT_OF(modes))
+        error(EXIT_FAILURE, 0, "usage: derive deform|scan|turned-scan|copy|mirrored-copy");
     while (fgets(path, sizeof path, stdin)) {
         char *ply;
         size_t size;
@@ -47,12 +75,7 @@ int main(int argc, char **argv)
 
         path[strcspn(path, "\n")] = '\0';
         read_mesh(path, &m.mesh);
-        if (mode[0] == 'd')
-            deform(&m);
-        else
-            simulate_scan(&m);
-        if (mode[0] == 't')
-            scatter(&m);
+        modes[mode].derive(&m);
         if (stream == NULL || !write_ply(&m.mesh, stream) || fclose(stream) != 0)
             error(EXIT_FAILURE, errno, "could not write a copy of %s", path);
         printf("%zu\n", size);

@@ -1,18 +1,25 @@
 #include "shapes.h"
 
-static const ShapeClass *class_of(uint64_t number)
+static const ShapeClass *const lists[] = {machine_parts, household_things, creatures_and_vehicles};
+
+uint64_t shape_class_count(void)
 {
-    const ShapeClass *lists[] = {machine_parts, household_things, creatures_and_vehicles};
     uint64_t count = 0;
 
-    for (;;) {
-        for (size_t i = 0; i < COUNT_OF(lists); i++)
-            for (const ShapeClass *shape = lists[i]; shape->label; shape++)
-                if (count++ == number)
-                    return shape;
-        number %= MAX_OF(count, 1);
-        count = 0;
-    }
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const ShapeClass *shape = lists[i]; shape->label; shape++)
+            count++;
+    return MAX_OF(count, 1);
+}
+
+static const ShapeClass *class_of(uint64_t number)
+{
+    number %= shape_class_count();
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const ShapeClass *shape = lists[i]; shape->label; shape++)
+            if (number-- == 0)
+                return shape;
+    return lists[0];
 }
 
 const char *shape_generate(uint64_t seed, uint64_t number, Mesh *mesh)

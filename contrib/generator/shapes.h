@@ -11,6 +11,8 @@ typedef struct ShapeClass {
 /* Each list ends with a null label. */
 extern const ShapeClass machine_parts[], household_things[], creatures_and_vehicles[];
 
+uint64_t shape_class_count(void);
+
 /*
  * Makes shape `number` of the endless collection that the seed selects, and returns its label.
  * Classes take turns. The caller owes a mesh_free().

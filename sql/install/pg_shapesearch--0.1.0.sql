@@ -51,7 +51,7 @@ COMMENT ON FUNCTION shape_mesh_info IS 'the format, triangle count, area and ext
 
 CREATE FUNCTION shape_extract(mesh bytea) RETURNS shape_descriptor
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
-    COST 50000 SUPPORT shape_once_support;
+    COST 200000 SUPPORT shape_once_support;
 COMMENT ON FUNCTION shape_extract(bytea) IS 'the descriptor of a mesh file, by the default recipe';
 
 CREATE FUNCTION shape_extract(mesh bytea, recipe text) RETURNS shape_descriptor
@@ -97,7 +97,70 @@ COMMENT ON OPERATOR <-> (shape_descriptor, shape_descriptor) IS 'distance at def
 COMMENT ON OPERATOR <-> (shape_descriptor, shape_query) IS 'weighted distance';
 COMMENT ON OPERATOR <-> (shape_query, shape_descriptor) IS 'weighted distance';
 
+CREATE FUNCTION shape_similarity(descriptor shape_descriptor, query shape_descriptor) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+CREATE FUNCTION shape_similarity(descriptor shape_descriptor, query shape_query) RETURNS float8
+    AS 'MODULE_PATHNAME', 'shape_similarity_query'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION shape_similarity(shape_descriptor, shape_descriptor) IS
+    'from 0 to 1, falling as <-> rises';
+COMMENT ON FUNCTION shape_similarity(shape_descriptor, shape_query) IS
+    'from 0 to 1, falling as the weighted <-> rises';
+
+CREATE FUNCTION shape_rerank(descriptor shape_descriptor, query shape_descriptor) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 500;
+CREATE FUNCTION shape_rerank(descriptor shape_descriptor, query shape_query) RETURNS float8
+    AS 'MODULE_PATHNAME', 'shape_rerank_query' LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 500;
+COMMENT ON FUNCTION shape_rerank(shape_descriptor, shape_descriptor) IS
+    'a score from how the rows of a partition relate to each other; smaller is better';
+COMMENT ON FUNCTION shape_rerank(shape_descriptor, shape_query) IS
+    'a score from how the rows of a partition relate to each other, at the weights of the query';
+
+-- Labels
+
+CREATE FUNCTION shape_classify(query shape_descriptor, reference regclass, k int DEFAULT 10,
+                               OUT label text, OUT confidence float8)
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL RESTRICTED
+    COST 5000 SUPPORT shape_once_support;
+CREATE FUNCTION shape_classify(query shape_query, reference regclass, k int DEFAULT 10,
+                               OUT label text, OUT confidence float8)
+    AS 'MODULE_PATHNAME', 'shape_classify_query' LANGUAGE C STABLE STRICT PARALLEL RESTRICTED
+    COST 5000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION shape_classify(shape_descriptor, regclass, int) IS
+    'the label that the nearest rows of the reference vote for';
+COMMENT ON FUNCTION shape_classify(shape_query, regclass, int) IS
+    'the label that the nearest rows of the reference vote for, at the weights of the query';
+
+CREATE FUNCTION shape_evaluate(
+    models regclass, adaptive regclass DEFAULT NULL, rerank int DEFAULT 0,
+    max_queries int DEFAULT 5000, k int DEFAULT 5, partial_weight float8 DEFAULT 0.1,
+    caution float8 DEFAULT 6, leave_out boolean DEFAULT true)
+    RETURNS TABLE (queries bigint, nearest_neighbour float8, first_tier float8,
+                   second_tier float8, dcg float8, mean_average_precision float8,
+                   precisions float8[])
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL RESTRICTED COST 1000000 ROWS 1;
+COMMENT ON FUNCTION shape_evaluate IS 'how well the labelled rows of a table find their own class';
+
+CREATE FUNCTION shape_evaluate_labels(
+    models regclass, adaptive regclass DEFAULT NULL, rerank int DEFAULT 0,
+    max_queries int DEFAULT 5000, k int DEFAULT 5, partial_weight float8 DEFAULT 0.1,
+    caution float8 DEFAULT 6, leave_out boolean DEFAULT true)
+    RETURNS TABLE (label text, queries bigint, nearest_neighbour float8, first_tier float8,
+                   second_tier float8, dcg float8, mean_average_precision float8,
+                   precisions float8[])
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE PARALLEL RESTRICTED COST 1000000 ROWS 100;
+COMMENT ON FUNCTION shape_evaluate_labels IS 'shape_evaluate() for each label';
+
 -- Looking inside
+
+CREATE FUNCTION shape_size(descriptor shape_descriptor) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION shape_size IS 'the greatest extent along its own axes, in the units of its file';
+
+CREATE FUNCTION shape_measures(descriptor shape_descriptor, OUT extents float8[], OUT radius float8,
+                               OUT area float8)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION shape_measures IS 'the extents, radius and area, in the units of its file';
 
 CREATE FUNCTION shape_recipe(descriptor shape_descriptor) RETURNS text
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 50;

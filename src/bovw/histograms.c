@@ -4,11 +4,9 @@
 
 #include "base/common.h"
 #include "base/sort.h"
-#include "bovw/portrait.h"
 #include "bovw/sampling.h"
 #include "bovw/viewpoints.h"
 #include "bovw/words.h"
-#include "geometry/pose.h"
 #include "scan/scan.h"
 
 /*
@@ -21,63 +19,15 @@
 /* A gap of middling size may be a dropout or a real opening, so half of the ring assumes each. */
 static const int largest_holes[] = {150, 600};
 
-static struct {
-    DepthImages images;
-    _Alignas(64) float portrait[IMAGE_SIDE * IMAGE_SIDE];
-    Feature features[MAX_SAMPLES];
-} work;
-
-static void render(const Soup *soup, Vec3 direction)
-{
-    Camera camera = view_camera(soup, direction);
-
-    if (work.images.side == 0)
-        work.images = depth_images_create(IMAGE_SIDE);
-    SIMD(depth_render)(soup, &camera, &work.images);
-}
+static Feature view_features[MAX_SAMPLES];
 
 /* The seed is fixed, so that a mesh always gives the same value. */
-static int describe_end(int end, const Settings *settings, int wanted, int seed, Feature *features)
+static int describe(const HalfImage *portrait, const Settings *settings, int wanted, int seed,
+                    Feature *features)
 {
     Random random = {(uint64_t)seed};
 
-    SIMD(portrait_make)(work.images.from[end], end == 1, work.portrait);
-    return sample_features(work.portrait, settings, wanted, &random, features);
-}
-
-/* A model's views, which come in opposite pairs because one pass renders both. */
-typedef struct Tour {
-    Soup soup;
-    Pose pose;
-    Vec3 directions[MAX_VIEWS / 2];
-} Tour;
-
-static bool tour_begin(Tour *tour, const Mesh *mesh, const Settings *settings, Failure *failure)
-{
-    tour->soup = (Soup){0};
-    viewpoints(settings->views, tour->directions);
-    if (pose_mesh(mesh, &tour->soup, &tour->pose, failure))
-        return true;
-    soup_free(&tour->soup);
-    return false;
-}
-
-/* Views must be asked for in order. */
-static int tour_features(const Tour *tour, int view, const Settings *settings, int wanted,
-                         Feature *features)
-{
-    if (view % 2 == 0)
-        render(&tour->soup, tour->directions[view / 2]);
-    return describe_end(view % 2, settings, wanted, view, features);
-}
-
-static Vec3 tour_direction_in_file(const Tour *tour, int view)
-{
-    Vec3 posed = vec3_scale(tour->directions[view / 2], view % 2 ? -1 : 1);
-    const Vec3 *axes = tour->pose.axes;
-
-    return vec3_add(vec3_add(vec3_scale(axes[0], posed.x), vec3_scale(axes[1], posed.y)),
-                    vec3_scale(axes[2], posed.z));
+    return sample_features(portrait, settings, wanted, &random, features);
 }
 
 static uint16_t *begin_histogram(const Codebook *codebook, int views, Histogram *histogram)
@@ -90,14 +40,14 @@ static uint16_t *begin_histogram(const Codebook *codebook, int views, Histogram 
     return histogram->data;
 }
 
-/* Counts the words of work.features, and scales them to the same total as every other view's. */
+/* Counts the words of view_features, and scales them to the same total as every other view's. */
 static uint16_t *add_view(const Codebook *codebook, int count, Vec3 direction, uint16_t *out)
 {
     static uint32_t found[2 * MAX_SAMPLES], counts[MAX_SAMPLES];
     static uint16_t words[MAX_SAMPLES];
     size_t distinct = 0;
 
-    features_to_words(codebook, work.features, count, found);
+    features_to_words(codebook, view_features, count, found);
     sort_keys(found, found + count, (size_t)count);
     for (int i = 0; i < count; i++) {
         bool is_new = i == 0 || found[i] != found[i - 1];
@@ -113,48 +63,41 @@ static uint16_t *add_view(const Codebook *codebook, int count, Vec3 direction, u
         found, tallies_rescale(counts, words, distinct, codebook->settings.samples, found), out);
 }
 
-bool histogram_of_model(const Mesh *mesh, const Codebook *codebook, Histogram *histogram,
-                        Failure *failure)
+void histogram_of_model(Model *model, const Codebook *codebook, Histogram *histogram)
 {
     const Settings *settings = &codebook->settings;
+    const HalfImage *portraits = model_portraits(model, settings->views);
     uint16_t *out = begin_histogram(codebook, settings->views, histogram);
-    Tour tour;
+    Vec3 directions[MAX_VIEWS / 2];
 
-    if (!tour_begin(&tour, mesh, settings, failure))
-        return false;
+    viewpoints(settings->views, directions);
     for (int view = 0; view < settings->views; view++) {
-        int count = tour_features(&tour, view, settings, settings->samples, work.features);
+        int count = describe(&portraits[view], settings, settings->samples, view, view_features);
+        Vec3 posed = vec3_scale(directions[view / 2], view % 2 ? -1 : 1);
 
-        out = add_view(codebook, count, tour_direction_in_file(&tour, view), out);
+        out = add_view(codebook, count, pose_direction(&model->pose, posed), out);
     }
-    soup_free(&tour.soup);
-    return true;
 }
 
-bool features_of_model(const Mesh *mesh, const Settings *settings, Feature *features, int *count,
-                       Failure *failure)
+int features_of_model(Model *model, const Settings *settings, Feature *features, int room)
 {
-    int each = MIN_OF(*count / settings->views, settings->samples);
-    Random random = {mesh->triangle_count};
-    Tour tour;
+    const HalfImage *portraits = model_portraits(model, settings->views);
+    int each = MIN_OF(room / settings->views, settings->samples), count = 0;
+    Random random = {model->soup.count};
 
-    if (!tour_begin(&tour, mesh, settings, failure))
-        return false;
-    *count = 0;
     for (int view = 0; view < settings->views; view++) {
         /* Only dense sampling looks the same with fewer samples. The others are thinned. */
         int wanted = settings->sampling == SAMPLING_DENSE ? each : settings->samples;
-        int found = tour_features(&tour, view, settings, wanted, work.features);
+        int found = describe(&portraits[view], settings, wanted, view, view_features);
 
         for (int i = 0, left = MIN_OF(each, found); left > 0; i++) {
             if (random_below(&random, found - i) < left) {
-                memcpy(features[(*count)++], work.features[i], FEATURE_BYTES);
+                memcpy(features[count++], view_features[i], FEATURE_BYTES);
                 left--;
             }
         }
     }
-    soup_free(&tour.soup);
-    return true;
+    return count;
 }
 
 bool histogram_of_scan(const Mesh *scan, Vec3 direction, const Codebook *codebook,
@@ -162,6 +105,7 @@ bool histogram_of_scan(const Mesh *scan, Vec3 direction, const Codebook *codeboo
 {
     const Settings *settings = &codebook->settings;
     static ScanView view;
+    static HalfImage portrait;
     Soup surface = {0};
     int count = 0;
 
@@ -173,8 +117,9 @@ bool histogram_of_scan(const Mesh *scan, Vec3 direction, const Codebook *codeboo
             double angle = 2 * M_PI * i / SCAN_TILTS;
             int wanted = (settings->samples + i) / SCAN_TILTS;
 
-            render(&surface, (Vec3){SCAN_TILT * cos(angle), SCAN_TILT * sin(angle), 1});
-            count += describe_end(0, settings, wanted, i, work.features + count);
+            draw_portraits(&surface, (Vec3){SCAN_TILT * cos(angle), SCAN_TILT * sin(angle), 1}, 1,
+                           &portrait);
+            count += describe(&portrait, settings, wanted, i, view_features + count);
         }
     }
     add_view(codebook, count, view.direction, begin_histogram(codebook, 1, histogram));

@@ -65,11 +65,28 @@ static void shade(float *heights, Silhouette silhouette)
     }
 }
 
+/* The values at places that rise or fall steadily. Reads up to 2 * LANES past the least. */
+INLINE Floats nearby(const float *values, Ints places)
+{
+    Floats result;
+
+#ifdef BUILD_AVX512
+    int least = MIN_OF(places[0], places[LANES - 1]);
+
+    if (mask_bits(places - least >= 2 * LANES) == 0)
+        return _mm512_permutex2var_ps(load(values + least), (__m512i)(places - least),
+                                      load(values + least + LANES));
+#endif
+    for (int lane = 0; lane < LANES; lane++)
+        result[lane] = values[places[lane]];
+    return result;
+}
+
 void BUILD(portrait_make)(float *heights, bool mirrored, float *portrait)
 {
     Silhouette silhouette;
-    int lefts[SIDE];
-    float shares[SIDE], line[SIDE + 3] = {0};
+    int32_t lefts[SIDE];
+    float shares[SIDE], line[SIDE + 3 + 2 * LANES] = {0};
 
     memset(portrait, 0, SIDE * SIDE * sizeof *portrait);
     if (!measure(heights, &silhouette))
@@ -94,19 +111,19 @@ void BUILD(portrait_make)(float *heights, bool mirrored, float *portrait)
 
         const float *upper = heights + (int)from * SIDE;
         float share = from - (float)(int)from;
-        int first = SIDE, end = 0;
+        bool is_empty = true;
 
         for (int x = 0; x < SIDE; x += LANES) {
             Floats value = load(upper + x) * (1 - share) + load(upper + SIDE + x) * share;
 
             store(line + 1 + x, value);
-            if (mask_bits(value > 0)) {
-                first = MIN_OF(first, x);
-                end = x + LANES;
-            }
+            is_empty &= mask_bits(value > 0) == 0;
         }
-        for (int x = 0; x < SIDE; x++)
-            if (lefts[x] >= first && lefts[x] <= end)
-                portrait[x] = line[lefts[x]] * (1 - shares[x]) + line[lefts[x] + 1] * shares[x];
+        for (int x = 0; x < SIDE && !is_empty; x += LANES) {
+            Ints left = *(const Ints *)(lefts + x);
+            Floats right = load(shares + x);
+
+            store(portrait + x, nearby(line, left) * (1 - right) + nearby(line + 1, left) * right);
+        }
     }
 }

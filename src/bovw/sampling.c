@@ -88,6 +88,23 @@ static int place_on_grid(const Level *level, int wanted, Spot *spots)
     return count;
 }
 
+static int place_on_lattice(const Level *level, Random *random, Spot *spots)
+{
+    const double pitch = (double)IMAGE_SIDE / LATTICE_SIDE;
+    double left = random_between(random, 0, 1), top = random_between(random, 0, 1);
+    int count = 0;
+
+    for (int row = 0; row < LATTICE_SIDE; row++) {
+        double across = fmod(left + row % 2 / 2.0, 1);
+
+        for (int column = 0; column < LATTICE_SIDE; column++) {
+            spots[count] = (Spot){(float)((column + across) * pitch), (float)((row + top) * pitch)};
+            count += level->pixels[pixel_at(level, spots[count])] > level->threshold;
+        }
+    }
+    return count;
+}
+
 /* The strength of the scale-normalised Laplacian, which a difference of Gaussians approximates. */
 static float blob_strength(const Level *level, int pixel)
 {
@@ -140,20 +157,43 @@ static int share_before(int level, int wanted, double scale_weight)
     return (int)lrint(wanted * before / all);
 }
 
-int sample_features(const float *image, const Settings *settings, int wanted, Random *random,
-                    Feature *features)
-{
-    static ScaleSpace *space;
-    static Spot spots[MAX_SAMPLES];
-    Level levels[SIFT_LEVELS];
-    int total = 0;
+static ScaleSpace *space;
 
+static void build_levels(const HalfImage *image, Level levels[SIFT_LEVELS])
+{
     if (space == NULL)
         space = scale_space_create();
     SIMD(scale_space_build)(space, image);
     for (int i = 0; i < SIFT_LEVELS; i++)
         levels[i] = level_of(space, i);
+}
 
+int sample_lattice(const HalfImage *image, int seed, Feature *features)
+{
+    Random random = {(uint64_t)seed};
+    Level levels[SIFT_LEVELS];
+    int total = 0;
+
+    build_levels(image, levels);
+    for (int i = 0; i < SIFT_LEVELS; i++) {
+        Spot spots[MAX_LATTICE_SAMPLES / SIFT_LEVELS];
+        int count = place_on_lattice(&levels[i], &random, spots);
+
+        SIMD(sift_describe)(space, i, spots, count, features + total, NULL);
+        total += count;
+    }
+    SIMD(sift_fold)(features, total);
+    return total;
+}
+
+int sample_features(const HalfImage *image, const Settings *settings, int wanted, Random *random,
+                    Feature *features)
+{
+    static Spot spots[MAX_SAMPLES];
+    Level levels[SIFT_LEVELS];
+    int total = 0;
+
+    build_levels(image, levels);
     for (int i = 0; i < SIFT_LEVELS; i++) {
         int count = share_before(i + 1, wanted, settings->scale_weight) -
                     share_before(i, wanted, settings->scale_weight);

@@ -24,15 +24,25 @@ static void blur(const float *from, const float *taps, int step, int count, floa
     }
 }
 
-void BUILD(scale_space_build)(ScaleSpace *space, const float *image)
+void BUILD(image_halve)(const float *image, HalfImage *half)
 {
-    int image_side = IMAGE_SIDE;
+    shrink(image, IMAGE_SIDE, half->pixels, IMAGE_SIDE / 2, IMAGE_SIDE / 2);
+}
 
-    for (int level = 0; level < SIFT_LEVELS; level++) {
+void BUILD(scale_space_build)(ScaleSpace *space, const HalfImage *half)
+{
+    const LevelShape first = level_shape(0);
+    const float *image = space->shrunk[0].pixels;
+
+    for (int y = 0; y < IMAGE_SIDE / 2; y++)
+        memcpy(space->shrunk[0].pixels + (y + first.margin) * first.side + first.margin,
+               half->pixels + y * IMAGE_SIDE / 2, IMAGE_SIDE / 2 * sizeof(float));
+
+    for (int level = 0, image_side = first.side; level < SIFT_LEVELS; level++) {
         int side = level_shape(level).side, margin = (side - image_side / 2) / 2;
         float *halfway = space->blurred_down[level / 2].pixels;
 
-        if (level % 2 == 0) {
+        if (side < image_side) {
             float *shrunk = space->shrunk[level / 2].pixels;
 
             shrink(image, image_side, shrunk + margin * (side + 1), side, image_side / 2);

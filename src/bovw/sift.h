@@ -46,7 +46,14 @@ ScaleSpace *scale_space_create(void);
 /* Rows of level_shape(level).side pixels. */
 const float *scale_space_level(const ScaleSpace *space, int level);
 
-SIMD_KERNEL(void, scale_space_build, (ScaleSpace * space, const float *image));
+/* All that is needed of an image, since the first level is at half its size. */
+typedef struct HalfImage {
+    _Alignas(64) float pixels[IMAGE_SIDE / 2 * IMAGE_SIDE / 2];
+} HalfImage;
+
+SIMD_KERNEL(void, image_halve, (const float *image, HalfImage *half));
+
+SIMD_KERNEL(void, scale_space_build, (ScaleSpace * space, const HalfImage *half));
 
 /*
  * Rows of bins run along the dominant gradient, and orientations turn from x towards y. If `angles`

@@ -8,7 +8,6 @@ typedef struct Coordinates {
     int16_t along[CODEBOOK_AXES];
 } Coordinates;
 
-/* Exact: every product and sum is a whole number that a float holds. */
 SIMD_KERNEL(void, features_project,
             (const Codebook *codebook, const Feature *features, int count,
              Coordinates *coordinates));

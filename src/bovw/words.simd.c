@@ -2,36 +2,31 @@
 
 #include "base/common.h"
 #include "base/lanes.h"
+#include "base/product.h"
 
-#define TOGETHER 4
+#define BATCH 64
 
 void BUILD(features_project)(const Codebook *codebook, const Feature *features, int count,
                              Coordinates *coordinates)
 {
-    _Alignas(64) float axes[FEATURE_BYTES][CODEBOOK_AXES], values[TOGETHER][FEATURE_BYTES];
+    _Alignas(64) int8_t axes[FEATURE_BYTES * CODEBOOK_AXES];
+    _Alignas(64) int16_t rows[BATCH * FEATURE_BYTES];
+    _Alignas(64) int32_t products[BATCH][CODEBOOK_AXES];
 
     for (int i = 0; i < FEATURE_BYTES; i++)
         for (int axis = 0; axis < CODEBOOK_AXES; axis++)
-            axes[i][axis] = codebook->axes[i][axis];
+            axes[weight_place(FEATURE_BYTES, i, axis)] = codebook->axes[i][axis];
 
-    /* Several features at once keep several additions under way. */
-    for (int first = 0; first < count; first += TOGETHER) {
-        for (int k = 0; k < TOGETHER; k++)
-            for (int i = 0; i < FEATURE_BYTES; i += LANES)
-                store(values[k] + i, load_bytes(features[MIN_OF(first + k, count - 1)] + i));
-        for (int axis = 0; axis < CODEBOOK_AXES; axis += LANES) {
-            Floats sums[TOGETHER] = {0};
+    for (int first = 0; first < count; first += BATCH) {
+        int batch = MIN_OF(count - first, BATCH);
+        const uint8_t *bytes = (const uint8_t *)(features + first);
 
-            for (int i = 0; i < FEATURE_BYTES; i++)
-                for (int k = 0; k < TOGETHER; k++)
-                    sums[k] += values[k][i] * load(axes[i] + axis);
-            for (int k = 0; k < MIN_OF(TOGETHER, count - first); k++) {
-                Ints whole =
-                    round_down(clamp(sums[k] / (1 << COORDINATE_SHIFT), splat(-2048), splat(2047)));
-
-                for (int lane = 0; lane < LANES; lane++)
-                    coordinates[first + k].along[axis + lane] = (int16_t)whole[lane];
-            }
-        }
+        for (int i = 0; i < batch * FEATURE_BYTES; i++)
+            rows[i] = bytes[i];
+        BUILD(multiply)(rows, batch, (Weights){FEATURE_BYTES, CODEBOOK_AXES, axes}, products[0]);
+        for (int i = 0; i < batch; i++)
+            for (int axis = 0; axis < CODEBOOK_AXES; axis++)
+                coordinates[first + i].along[axis] =
+                    (int16_t)MIN_OF(MAX_OF(products[i][axis] >> COORDINATE_SHIFT, -2048), 2047);
     }
 }

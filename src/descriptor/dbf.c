@@ -60,9 +60,9 @@ void describe_dbf(Subject *subject, float *vector)
     if (work.plan == NULL)
         prepare();
     for (int axis = 0; axis < 3; axis++) {
-        Camera camera = camera_along_axis(subject->soup, axis);
+        Camera camera = camera_along_axis(&subject->model->soup, axis);
 
-        SIMD(depth_render)(subject->soup, &camera, &work.images);
+        SIMD(depth_render)(&subject->model->soup, &camera, &work.images);
         for (int end = 0; end < 2; end++)
             vector = describe_image(work.images.from[end], vector);
     }

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 static void (*const describers[KIND_COUNT])(Subject *subject, float *vector) = {
-#define KIND(name, dimensions) describe_##name,
+#define KIND(name, ...) describe_##name,
 #include "value/kinds.def"
 #undef KIND
 };
@@ -30,7 +30,7 @@ void scale_to_sum(float *vector, int count, double total)
     double sum = 0;
 
     for (int i = 0; i < count; i++)
-        sum += vector[i];
+        sum += fabsf(vector[i]);
 
     double factor = sum > 0 ? total / sum : 0;
 

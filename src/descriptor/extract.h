@@ -1,9 +1,9 @@
-/* From a mesh to its descriptor. Not thread-safe: the kinds keep their plans and buffers. */
+/* From a posed model to its descriptor. Not thread-safe: the kinds keep their plans and buffers. */
 #pragma once
 
-#include "mesh/mesh.h"
+#include "bovw/model.h"
 #include "value/descriptor.h"
 
-/* Fills value_size(recipe, VALUE_DESCRIPTOR) bytes. Fails if the mesh has no area. */
-bool descriptor_extract(const Mesh *mesh, const Recipe *recipe, Descriptor *descriptor,
+/* Fills value_size(recipe, VALUE_DESCRIPTOR) bytes. Fails if its size is out of range. */
+bool descriptor_extract(Model *model, const Recipe *recipe, Descriptor *descriptor,
                         Failure *failure);

@@ -69,7 +69,7 @@ void describe_rsh(Subject *subject, float *vector)
 {
     if (work.plan == NULL)
         prepare();
-    SIMD(radial_trace)(subject->soup, &work.rays, work.reach);
+    SIMD(radial_trace)(&subject->model->soup, &work.rays, work.reach);
     fftwf_execute(work.plan);
 
     for (int m = 0; m < DEGREES; m++) {

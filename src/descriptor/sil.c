@@ -4,6 +4,7 @@
  */
 #include "descriptor/describe.h"
 #include "descriptor/fourier.h"
+#include "geometry/fan.h"
 #include "geometry/outline.h"
 
 #define MAGNITUDES (DIMENSIONS_sil / 3)
@@ -17,7 +18,7 @@ static struct {
 
 static void prepare(void)
 {
-    outline_rays_init(&work.rays);
+    fan_init(OUTLINE_RAYS, work.rays.x, work.rays.y);
     work.plan = fftwf_plan_dft_r2c_1d(OUTLINE_RAYS, work.reach, work.spectrum, PLANNING);
 }
 
@@ -26,7 +27,7 @@ void describe_sil(Subject *subject, float *vector)
     if (work.plan == NULL)
         prepare();
     for (int axis = 0; axis < 3; axis++) {
-        SIMD(outline_trace)(subject->soup, axis, &work.rays, work.reach);
+        SIMD(outline_trace)(&subject->model->soup, axis, &work.rays, work.reach);
         fftwf_execute(work.plan);
         for (int i = 0; i < MAGNITUDES; i++)
             *vector++ = magnitude(work.spectrum[i]);

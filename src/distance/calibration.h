@@ -16,7 +16,7 @@ typedef enum SketchLevel {
 typedef struct Pooling {
     int groups;
     const uint8_t *pool_of; /* for each dimension */
-    const uint16_t *floors; /* for each pool */
+    const int32_t *floors;  /* for each pool */
     const uint16_t *steps;  /* for each group */
 } Pooling;
 

@@ -1,5 +1,7 @@
 #include "distance/metric.h"
 
+#include <math.h>
+
 #include "distance/calibration.h"
 #include "distance/kernels.h"
 
@@ -15,25 +17,45 @@ static uint32_t raw_distance(const Component *component, const uint16_t *a, cons
 
 double default_weight(const Component *component)
 {
-    return component->part == 0 ? 1 : DEFAULT_PART_WEIGHT;
+    return kinds[component->kind].weight * (component->part == 0 ? 1 : DEFAULT_PART_WEIGHT);
+}
+
+void metric_use_weights(Metric *metric, const double *weights)
+{
+    metric->total_weight = 0;
+    for (int i = 0; i < metric->layout.count; i++) {
+        metric->total_weight += weights[i];
+        metric->factors[i] = weights[i] / norm_of(&metric->layout.components[i]);
+    }
 }
 
 void metric_init(Metric *metric, const Recipe *recipe)
 {
     metric->recipe = *recipe;
     recipe_layout(recipe, &metric->layout);
-    for (int i = 0; i < metric->layout.count; i++) {
-        const Component *component = &metric->layout.components[i];
-
-        metric->factors[i] = default_weight(component) / norm_of(component);
-    }
+    for (int i = 0; i < metric->layout.count; i++)
+        metric->factors[i] = default_weight(&metric->layout.components[i]);
+    metric_use_weights(metric, metric->factors);
 }
 
 void metric_use_query(Metric *metric, const Descriptor *query)
 {
     query_get_weights(query, metric->factors);
-    for (int i = 0; i < metric->layout.count; i++)
-        metric->factors[i] /= norm_of(&metric->layout.components[i]);
+    metric_use_weights(metric, metric->factors);
+}
+
+void metric_of(Metric *metric, const Descriptor *value, ValueType type)
+{
+    metric_init(metric, &value->recipe);
+    if (type == VALUE_QUERY)
+        metric_use_query(metric, value);
+}
+
+double metric_similarity(const Metric *metric, double distance)
+{
+    double relative = metric_relative(metric, distance);
+
+    return pow(10, -relative * relative);
 }
 
 double metric_distance(const Metric *metric, const uint16_t *a, const uint16_t *b)

@@ -47,3 +47,21 @@ INLINE Rays rays_around(Triangles t, int count, Ints *covers_axis)
     return rays_between(choose(*covers_axis, splat(0), a + back + 2),
                         choose(*covers_axis, splat(1), a + on + 2), (float)count);
 }
+
+/* A point as a ray sees it. */
+typedef struct Offset {
+    Floats along, beside;
+} Offset;
+
+INLINE Offset offset_from(Floats ray_x, Floats ray_y, float x, float y)
+{
+    return (Offset){ray_x * x + ray_y * y, ray_x * y - ray_y * x};
+}
+
+/* How far along each ray's line the edge crosses it, or 0. */
+INLINE Floats crossing(Offset p, Offset q)
+{
+    Floats share = p.beside / (p.beside - q.beside);
+
+    return keep((p.beside > 0) ^ (q.beside > 0), p.along + share * (q.along - p.along));
+}

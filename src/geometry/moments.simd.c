@@ -120,6 +120,82 @@ void BUILD(soup_skews)(const Soup *soup, const float origin[3], const float rows
         skews[axis] = sums[axis].total / 6;
 }
 
+#define DEGREE (POWERS - 1)
+
+/* A series in u, cut off at DEGREE. Indexes start at 1, after a layer of zeros. */
+typedef Floats Series[POWERS + 1][POWERS + 1][POWERS + 1];
+
+/* Divides by 1 - u . p. */
+INLINE void divide(Series series, Points p)
+{
+    for (int i = 1; i <= DEGREE + 1; i++)
+        for (int j = 1; i + j <= DEGREE + 2; j++)
+            for (int k = 1; i + j + k <= DEGREE + 3; k++)
+                series[i][j][k] += p.x * series[i - 1][j][k] + p.y * series[i][j - 1][k] +
+                                   p.z * series[i][j][k - 1];
+}
+
+#define EACH_POWER()                                                                               \
+    for (int i = 0, n = 0; i <= DEGREE; i++)                                                       \
+        for (int j = 0; i + j <= DEGREE; j++)                                                      \
+            for (int k = 0; i + j + k <= DEGREE; k++, n++)
+
+/*
+ * Over a triangle abc, the mean of (u . p)^d is 2 / ((d + 1) (d + 2)) times the terms of degree d
+ * in 1 / ((1 - u . a) (1 - u . b) (1 - u . c)).
+ */
+void BUILD(soup_powers)(const Soup *soup, const float origin[3], const float rows[3][3],
+                        Powers *powers)
+{
+    Sum sums[POWERS * (POWERS + 1) * (POWERS + 2) / 6] = {0};
+    Series series = {0};
+
+    for (size_t first = 0; first < soup->count; first += LANES) {
+        Triangles t = load_mapped(soup, first, origin, rows);
+
+        series[1][1][1] = areas(t);
+        divide(series, t.a);
+        divide(series, t.b);
+        divide(series, t.c);
+        EACH_POWER () {
+            sum_add(&sums[n], first, series[i + 1][j + 1][k + 1]);
+            series[i + 1][j + 1][k + 1] = splat(0);
+        }
+        sums_flush(sums, COUNT_OF(sums), first + LANES, soup->count);
+    }
+    EACH_POWER ()
+        powers->of[i][j][k] =
+            sums[n].total / sums[0].total * 2 / ((i + j + k + 1) * (i + j + k + 2));
+}
+
+INLINE Points flipped(float x, float y, float z, int flips)
+{
+    return splat_point((float[]){flips & 1 ? -x : x, flips & 2 ? -y : y, flips & 4 ? -z : z});
+}
+
+/* The area seen from one oblique direction, weighted by the place along another. */
+void BUILD(soup_marks)(const Soup *soup, const float origin[3], const float rows[3][3],
+                       double marks[8])
+{
+    Sum sums[8] = {0};
+
+    for (size_t first = 0; first < soup->count; first += LANES) {
+        Triangles t = load_mapped(soup, first, origin, rows);
+        Points normal = normals(t);
+
+        for (int flips = 0; flips < 8; flips++) {
+            Points along = flipped(0.21F, 0.29F, 0.17F, flips);
+            Floats place = dot(along, t.a) + dot(along, t.b) + dot(along, t.c);
+
+            sum_add(&sums[flips], first,
+                    absolute(dot(normal, flipped(0.71F, 0.43F, 0.56F, flips))) * (place + 0.5F));
+        }
+        sums_flush(sums, 8, first + LANES, soup->count);
+    }
+    for (int flips = 0; flips < 8; flips++)
+        marks[flips] = sums[flips].total;
+}
+
 void BUILD(soup_transform)(Soup *soup, const float origin[3], const float rows[3][3])
 {
     Bounds bounds = empty_bounds();

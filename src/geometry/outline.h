@@ -11,14 +11,6 @@ typedef struct OutlineRays {
     _Alignas(64) float x[OUTLINE_RAYS], y[OUTLINE_RAYS];
 } OutlineRays;
 
-static inline void outline_rays_init(OutlineRays *rays)
-{
-    for (int ray = 0; ray < OUTLINE_RAYS; ray++) {
-        rays->x[ray] = (float)cos((ray + 0.5) * 2 * M_PI / OUTLINE_RAYS);
-        rays->y[ray] = (float)sin((ray + 0.5) * 2 * M_PI / OUTLINE_RAYS);
-    }
-}
-
 /*
  * How far the silhouette seen along `axis` reaches on each ray, or 0. It comes from the edges
  * themselves and not from an image, so thin parts count in full.

@@ -2,33 +2,14 @@
 
 #include "geometry/angles.h"
 
-/* A corner as a ray sees it. */
-typedef struct Offset {
-    Floats along, beside;
-} Offset;
-
-INLINE Offset offset_from(Floats ray_x, Floats ray_y, const Points *corners, int lane)
-{
-    float x = corners->x[lane], y = corners->y[lane];
-
-    return (Offset){ray_x * x + ray_y * y, ray_x * y - ray_y * x};
-}
-
-/* How far along each ray's line the edge crosses it, or 0. */
-INLINE Floats crossing(Offset p, Offset q)
-{
-    Floats share = p.beside / (p.beside - q.beside);
-
-    return keep((p.beside > 0) ^ (q.beside > 0), p.along + share * (q.along - p.along));
-}
-
 INLINE void trace_tile(const Triangles *t, int lane, const OutlineRays *rays, int tile,
                        float *reach)
 {
     for (int ray = tile * TILE; ray < (tile + 1) * TILE; ray += LANES) {
         Floats x = load(rays->x + ray), y = load(rays->y + ray);
-        Offset a = offset_from(x, y, &t->a, lane), b = offset_from(x, y, &t->b, lane),
-               c = offset_from(x, y, &t->c, lane);
+        Offset a = offset_from(x, y, t->a.x[lane], t->a.y[lane]),
+               b = offset_from(x, y, t->b.x[lane], t->b.y[lane]),
+               c = offset_from(x, y, t->c.x[lane], t->c.y[lane]);
 
         store(reach + ray,
               greater(greatest(crossing(a, b), crossing(b, c), crossing(c, a)), load(reach + ray)));

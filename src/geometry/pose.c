@@ -2,10 +2,11 @@
 
 #include "geometry/eigen.h"
 #include "geometry/moments.h"
+#include "geometry/symmetry.h"
 
-static bool find_axes(const Moments *moments, Pose *pose)
+static bool find_axes(const Soup *soup, const Moments *moments, Pose *pose)
 {
-    double matrix[3][3];
+    double matrix[3][3], variances[3] = {0};
 
     for (int i = 0; i < 3; i++)
         for (int j = 0; j < 3; j++)
@@ -17,23 +18,30 @@ static bool find_axes(const Moments *moments, Pose *pose)
         const double *vector = matrix[2 - axis];
 
         pose->axes[axis] = (Vec3){vector[0], vector[1], vector[2]};
+        for (int i = 0; i < 3; i++)
+            for (int j = 0; j < 3; j++)
+                variances[axis] += vector[i] * moments->second[i][j] * vector[j];
+        variances[axis] /= moments->area * pose->radius * pose->radius;
     }
+    settle_axes(soup, variances, pose);
     return true;
 }
 
-static void make_rows(const Pose *pose, float rows[3][3])
+PoseMap pose_map(const Pose *pose)
 {
+    PoseMap map = {.centre = {(float)pose->centre.x, (float)pose->centre.y, (float)pose->centre.z}};
+
     for (int axis = 0; axis < 3; axis++) {
-        rows[axis][0] = (float)(pose->axes[axis].x / pose->radius);
-        rows[axis][1] = (float)(pose->axes[axis].y / pose->radius);
-        rows[axis][2] = (float)(pose->axes[axis].z / pose->radius);
+        map.rows[axis][0] = (float)(pose->axes[axis].x / pose->radius);
+        map.rows[axis][1] = (float)(pose->axes[axis].y / pose->radius);
+        map.rows[axis][2] = (float)(pose->axes[axis].z / pose->radius);
     }
+    return map;
 }
 
 bool pose_normalise(Soup *soup, double least_area, Pose *pose)
 {
-    float centre[3] = {0}, rows[3][3];
-    double skews[3];
+    float centre[3] = {0};
     Moments moments;
 
     SIMD(soup_moments)(soup, centre, &moments);
@@ -46,18 +54,13 @@ bool pose_normalise(Soup *soup, double least_area, Pose *pose)
 
     /* Again from the centre: a small part far from the origin would lose its spread to rounding. */
     SIMD(soup_moments)(soup, centre, &moments);
-    if (!find_axes(&moments, pose))
+    if (!find_axes(soup, &moments, pose))
         return false;
-
-    make_rows(pose, rows);
-    SIMD(soup_skews)(soup, centre, rows, skews);
-    for (int axis = 0; axis < 3; axis++)
-        if (skews[axis] < 0)
-            pose->axes[axis] = vec3_scale(pose->axes[axis], -1);
     pose->mirrored = vec3_dot(vec3_cross(pose->axes[0], pose->axes[1]), pose->axes[2]) < 0;
 
-    make_rows(pose, rows);
-    SIMD(soup_transform)(soup, centre, rows);
+    PoseMap map = pose_map(pose);
+
+    SIMD(soup_transform)(soup, map.centre, map.rows);
     return true;
 }
 

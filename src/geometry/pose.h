@@ -20,3 +20,18 @@ bool pose_normalise(Soup *soup, double least_area, Pose *pose);
 
 /* Fills the soup with the posed mesh, and gives the pose in the file's coordinates. */
 bool pose_mesh(const Mesh *mesh, Soup *soup, Pose *pose, Failure *failure);
+
+/* Posing takes p to rows * (p - centre). */
+typedef struct PoseMap {
+    float centre[3], rows[3][3];
+} PoseMap;
+
+PoseMap pose_map(const Pose *pose);
+
+/* From a direction in the posed soup to the same one before posing. */
+static inline Vec3 pose_direction(const Pose *pose, Vec3 posed)
+{
+    return vec3_add(
+        vec3_add(vec3_scale(pose->axes[0], posed.x), vec3_scale(pose->axes[1], posed.y)),
+        vec3_scale(pose->axes[2], posed.z));
+}

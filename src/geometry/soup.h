@@ -27,6 +27,14 @@ static inline size_t soup_blocks(const Soup *soup)
     return (soup->count + SOUP_BLOCK - 1) / SOUP_BLOCK;
 }
 
+static inline Vec3 soup_corner(const Soup *soup, size_t triangle, int corner)
+{
+    const float(*at)[SOUP_BLOCK] = soup->blocks[triangle / SOUP_BLOCK].at[corner];
+    size_t lane = triangle % SOUP_BLOCK;
+
+    return (Vec3){at[0][lane], at[1][lane], at[2][lane]};
+}
+
 /* Fills the soup with the triangles that have an area. Returns false if there are none. */
 bool soup_from_mesh(Soup *soup, const Mesh *mesh, SoupFrame *frame);
 

@@ -83,6 +83,15 @@ INLINE Points map_points(Points p, const float origin[3], const float rows[3][3]
                     dot(splat_point(rows[2]), p)};
 }
 
+INLINE Triangles load_mapped(const Soup *soup, size_t first, const float origin[3],
+                             const float rows[3][3])
+{
+    Triangles t = load_triangles(soup, first);
+
+    return (Triangles){map_points(t.a, origin, rows), map_points(t.b, origin, rows),
+                       map_points(t.c, origin, rows)};
+}
+
 typedef struct Bounds {
     Floats low[3], high[3];
 } Bounds;

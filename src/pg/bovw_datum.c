@@ -2,16 +2,12 @@
 
 #include "utils/memutils.h"
 
+#include "base/embed.h"
 #include "pg/bovw_datum.h"
 #include "pg/results.h"
 
 /* The binary form of the built-in codebook, which "make codebook" learns. */
-__asm__(".pushsection .rodata\n"
-        "built_in_start: .incbin \"src/value/default.codebook\"\n"
-        "built_in_end:\n"
-        ".popsection");
-extern const uint8_t built_in_start[] __attribute__((visibility("hidden")));
-extern const uint8_t built_in_end[] __attribute__((visibility("hidden")));
+EMBED(built_in, "src/value/default.codebook");
 
 const Histogram *histogram_from_datum(Datum datum)
 {
@@ -46,9 +42,8 @@ const Codebook *default_codebook(void)
     Failure failure;
 
     if (codebook == NULL) {
-        codebook = codebook_from_binary(built_in_start,
-                                        (uintptr_t)built_in_end - (uintptr_t)built_in_start,
-                                        allocate_for_good, &failure);
+        codebook =
+            codebook_from_binary(built_in, EMBEDDED_SIZE(built_in), allocate_for_good, &failure);
         if (codebook == NULL)
             raise_unreadable(&failure, "built-in codebook");
         codebook_get_datum(codebook);

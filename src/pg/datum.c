@@ -25,6 +25,14 @@ void raise_bad_binary(const Failure *failure, const char *type)
                   psprintf("invalid binary data for type %s", type));
 }
 
+double argument_between(double value, const char *name, double low, double high)
+{
+    if (!(value >= low && value <= high))
+        ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                        errmsg("%s must be between %.0f and %.0f", name, low, high)));
+    return value;
+}
+
 const uint8_t *take_message(FunctionCallInfo fcinfo, size_t *size)
 {
     StringInfo message = (StringInfo)PG_GETARG_POINTER(0);
@@ -79,7 +87,7 @@ const Descriptor *value_from_datum(Datum datum, ValueType type)
     return value;
 }
 
-Recipe recipe_from_datum(Datum datum)
+const Descriptor *header_from_datum(Datum datum)
 {
     const Descriptor *header =
         (Descriptor *)PG_DETOAST_DATUM_SLICE(datum, 0, sizeof *header - VARHDRSZ);
@@ -87,7 +95,7 @@ Recipe recipe_from_datum(Datum datum)
 
     if (!check_header(header, &failure))
         raise_unreadable(&failure, "descriptor");
-    return header->recipe;
+    return header;
 }
 
 Datum value_get_datum(Descriptor *value, ValueType type)

@@ -15,8 +15,8 @@ const Descriptor *value_from_datum(Datum datum, ValueType type);
 #define PG_GETARG_DESCRIPTOR(n) value_from_datum(PG_GETARG_DATUM(n), VALUE_DESCRIPTOR)
 #define PG_GETARG_QUERY(n) value_from_datum(PG_GETARG_DATUM(n), VALUE_QUERY)
 
-/* Reads only the start of a toasted value. */
-Recipe recipe_from_datum(Datum datum);
+/* All but the values. Reads only the start of a toasted descriptor. */
+const Descriptor *header_from_datum(Datum datum);
 
 /* Sets the length word. */
 Datum value_get_datum(Descriptor *value, ValueType type);
@@ -34,13 +34,16 @@ __attribute__((noreturn)) void raise_unreadable(const Failure *failure, const ch
 /* Detoasts a value of any of our types, and checks its format version. */
 const void *detoast_value(Datum datum, const char *type);
 
+/* Returns the value, or raises an error. */
+double argument_between(double value, const char *name, double low, double high);
+
 /* For input and output functions. */
 __attribute__((noreturn)) void raise_bad_text(const Failure *failure, const char *type);
 __attribute__((noreturn)) void raise_bad_binary(const Failure *failure, const char *type);
 const uint8_t *take_message(FunctionCallInfo fcinfo, size_t *size);
 bytea *make_bytea(size_t size);
 
-/* Defines an SQL-callable function as one that serves both types, applied to one of them. */
+/* Defines an SQL-callable function as one that serves two of them, with what tells them apart. */
 #define TYPED_FUNCTION(name, implementation, type)                                                 \
     PG_FUNCTION_INFO_V1(name);                                                                     \
     Datum name(PG_FUNCTION_ARGS)                                                                   \

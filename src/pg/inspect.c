@@ -28,15 +28,36 @@ static void add_row(FunctionCallInfo fcinfo, const Layout *layout, int i, Datum 
 PG_FUNCTION_INFO_V1(shape_recipe);
 Datum shape_recipe(PG_FUNCTION_ARGS)
 {
-    Recipe recipe = recipe_from_datum(PG_GETARG_DATUM(0));
+    Recipe recipe = header_from_datum(PG_GETARG_DATUM(0))->recipe;
 
     PG_RETURN_TEXT_P(cstring_to_text(recipe_name(&recipe).text));
+}
+
+PG_FUNCTION_INFO_V1(shape_size);
+Datum shape_size(PG_FUNCTION_ARGS)
+{
+    const Measures *m = &header_from_datum(PG_GETARG_DATUM(0))->measures;
+
+    PG_RETURN_FLOAT8((double)m->radius * Max(Max(m->extents[0], m->extents[1]), m->extents[2]));
+}
+
+PG_FUNCTION_INFO_V1(shape_measures);
+Datum shape_measures(PG_FUNCTION_ARGS)
+{
+    const Descriptor *header = header_from_datum(PG_GETARG_DATUM(0));
+    const Measures *m = &header->measures;
+    double radius = m->radius, extents[3];
+
+    for (int axis = 0; axis < 3; axis++)
+        extents[axis] = radius * m->extents[axis];
+    return make_record(fcinfo, (Datum[]){make_float8_array(extents, 3), Float8GetDatum(radius),
+                                         Float8GetDatum(radius * radius * m->area)});
 }
 
 PG_FUNCTION_INFO_V1(shape_components);
 Datum shape_components(PG_FUNCTION_ARGS)
 {
-    Recipe recipe = recipe_from_datum(PG_GETARG_DATUM(0));
+    Recipe recipe = header_from_datum(PG_GETARG_DATUM(0))->recipe;
     Layout layout;
 
     recipe_layout(&recipe, &layout);
@@ -61,7 +82,8 @@ Datum shape_vector(PG_FUNCTION_ARGS)
         const Component *component = &metric.layout.components[i];
 
         for (int at = component->offset; at < component->offset + component->dimensions; at++)
-            numbers[at] = Float4GetDatum((float)(descriptor->values[at] * metric.factors[i]));
+            numbers[at] = Float4GetDatum((
+                float)((descriptor->values[at] - kinds[component->kind].zero) * metric.factors[i]));
     }
     PG_RETURN_ARRAYTYPE_P(construct_array(numbers, metric.layout.dimensions, FLOAT4OID,
                                           sizeof(float4), true, TYPALIGN_INT));
@@ -75,11 +97,9 @@ static Datum explain(FunctionCallInfo fcinfo, ValueType query_type)
     Metric metric;
 
     require_same_recipe(&descriptor->recipe, &query->recipe);
-    metric_init(&metric, &query->recipe);
-    if (query_type == VALUE_QUERY) {
-        metric_use_query(&metric, query);
+    metric_of(&metric, query, query_type);
+    if (query_type == VALUE_QUERY)
         query_get_weights(query, weights);
-    }
 
     double total = metric_distance(&metric, descriptor->values, query->values);
 

@@ -1,4 +1,4 @@
-/* The <-> operators. */
+/* The <-> operators, and shape_similarity(). */
 #include "postgres.h"
 
 #include "distance/metric.h"
@@ -36,3 +36,13 @@ Datum shape_distance_from_query(PG_FUNCTION_ARGS)
 {
     return distance(fcinfo, VALUE_QUERY, VALUE_DESCRIPTOR);
 }
+
+static Datum similarity(FunctionCallInfo fcinfo, ValueType query_type)
+{
+    double apart = DatumGetFloat8(distance(fcinfo, VALUE_DESCRIPTOR, query_type));
+
+    PG_RETURN_FLOAT8(metric_similarity(operator_state(fcinfo, sizeof(Metric)), apart));
+}
+
+TYPED_FUNCTION(shape_similarity, similarity, VALUE_DESCRIPTOR)
+TYPED_FUNCTION(shape_similarity_query, similarity, VALUE_QUERY)

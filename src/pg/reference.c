@@ -1,10 +1,12 @@
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 #include "pg/datum.h"
 #include "pg/reference.h"
@@ -14,6 +16,7 @@
 typedef struct Receiver {
     DestReceiver methods;
     MemoryContext row_context;
+    ReferenceRows rows;
     ReferenceVisitor visit;
     void *state;
 } Receiver;
@@ -24,9 +27,10 @@ static bool receive_row(TupleTableSlot *slot, DestReceiver *self)
     MemoryContext caller = MemoryContextSwitchTo(receiver->row_context);
 
     slot_getallattrs(slot);
-    if (!slot->tts_isnull[0] && !slot->tts_isnull[1])
+    if (!slot->tts_isnull[0] && (!slot->tts_isnull[1] || receiver->rows == ALL_ROWS))
         receiver->visit(value_from_datum(toast_cache_fetch(slot->tts_values[0]), VALUE_DESCRIPTOR),
-                        DatumGetTextPP(slot->tts_values[1]), receiver->state);
+                        slot->tts_isnull[1] ? NULL : DatumGetTextPP(slot->tts_values[1]),
+                        receiver->state);
     MemoryContextSwitchTo(caller);
     MemoryContextReset(receiver->row_context);
     return true;
@@ -53,8 +57,12 @@ static Oid column_type(Oid relation, const char *name, const char *column)
     return getBaseType(get_atttype(relation, number));
 }
 
-static char *make_select(Oid relation, Oid descriptor_type)
+static char *make_select(FunctionCallInfo fcinfo, Oid relation)
 {
+    Oid descriptor_type =
+        GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("shape_descriptor"),
+                        ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid)));
+
     /* The lock keeps the name and the column types true until the query has run. */
     LockRelationOid(relation, AccessShareLock);
 
@@ -73,23 +81,49 @@ static char *make_select(Oid relation, Oid descriptor_type)
         quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name));
 }
 
-void reference_scan(Oid relation, Oid descriptor_type, ReferenceVisitor visit, void *state)
+/* The query has one parameter, unless `type` is invalid. */
+static void run_select(const char *select, Oid type, Datum parameter, Receiver receiver)
 {
-    char *select = make_select(relation, descriptor_type);
+    int count = OidIsValid(type);
 
     SPI_connect();
+    receiver.methods =
+        (DestReceiver){receive_row, begin_rows, do_nothing, do_nothing, DestTuplestore};
+    receiver.row_context =
+        AllocSetContextCreate(CurrentMemoryContext, "reference row", ALLOCSET_DEFAULT_SIZES);
 
-    Receiver receiver = {
-        .methods = {receive_row, begin_rows, do_nothing, do_nothing, DestTuplestore},
-        .row_context =
-            AllocSetContextCreate(CurrentMemoryContext, "reference row", ALLOCSET_DEFAULT_SIZES),
-        .visit = visit,
-        .state = state};
-    SPIExecuteOptions options = {.read_only = true, .dest = &receiver.methods};
+    SPIExecuteOptions options = {
+        .params = makeParamList(count), .read_only = true, .dest = &receiver.methods};
+
+    if (count)
+        options.params->params[0] = (ParamExternData){parameter, false, PARAM_FLAG_CONST, type};
+
     /* No parallel plan: starting its processes would take longer than the whole scan. */
-    int status = SPI_execute_plan_extended(SPI_prepare(select, 0, NULL), &options);
+    int status = SPI_execute_plan_extended(SPI_prepare(select, count, &type), &options);
 
     if (status < 0)
         elog(ERROR, "could not read the reference: %s", SPI_result_code_string(status));
     SPI_finish();
+}
+
+void reference_scan(FunctionCallInfo fcinfo, Oid relation, ReferenceRows rows,
+                    ReferenceVisitor visit, void *state)
+{
+    run_select(make_select(fcinfo, relation), InvalidOid, 0,
+               (Receiver){.rows = rows, .visit = visit, .state = state});
+}
+
+void reference_nearest(FunctionCallInfo fcinfo, Oid relation, int k, ReferenceVisitor visit,
+                       void *state)
+{
+    const char *schema =
+        quote_identifier(get_namespace_name(get_func_namespace(fcinfo->flinfo->fn_oid)));
+    Oid *types;
+    int count;
+
+    get_func_signature(fcinfo->flinfo->fn_oid, &types, &count);
+    run_select(psprintf("%s r WHERE r.label IS DISTINCT FROM NULL"
+                        " ORDER BY r.descriptor::%s.shape_descriptor OPERATOR(%s.<->) $1 LIMIT %d",
+                        make_select(fcinfo, relation), schema, schema, k),
+               types[0], PG_GETARG_DATUM(0), (Receiver){.visit = visit, .state = state});
 }

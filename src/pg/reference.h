@@ -1,13 +1,28 @@
-/* Reads a user's table or view of labelled descriptors. */
+/*
+ * Reads a user's table or view with the columns `descriptor` and `label`, with the caller's rights
+ * and the statement's snapshot. `fcinfo` is of any of our functions, and shows where our types are.
+ */
 #pragma once
 
+#include "fmgr.h"
+
 #include "value/descriptor.h"
+
+#define MAX_NEIGHBOURS 1000
+
+typedef enum ReferenceRows {
+    LABELLED_ROWS,
+    ALL_ROWS /* a label may be NULL */
+} ReferenceRows;
 
 /* Both arguments last only for the call, and so does memory allocated during it. */
 typedef void (*ReferenceVisitor)(const Descriptor *descriptor, const text *label, void *state);
 
-/*
- * Visits each row whose `descriptor` and `label` are not null, with the caller's rights and the
- * statement's snapshot.
+/* Rows with no descriptor are skipped. */
+void reference_scan(FunctionCallInfo fcinfo, Oid relation, ReferenceRows rows,
+                    ReferenceVisitor visit, void *state);
+
+/* Visits the k labelled rows that are nearest to argument 0, in order, by an index if there is one.
  */
-void reference_scan(Oid relation, Oid descriptor_type, ReferenceVisitor visit, void *state);
+void reference_nearest(FunctionCallInfo fcinfo, Oid relation, int k, ReferenceVisitor visit,
+                       void *state);

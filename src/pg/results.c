@@ -21,11 +21,16 @@ Datum make_float8_array(const double *numbers, int count)
 
 Datum make_record(FunctionCallInfo fcinfo, Datum *values)
 {
+    return make_record_with_nulls(fcinfo, values, no_nulls);
+}
+
+Datum make_record_with_nulls(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
     TupleDesc columns;
 
     if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE)
         elog(ERROR, "return type must be a row type");
-    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, no_nulls));
+    return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls));
 }
 
 void add_result_row(FunctionCallInfo fcinfo, Datum *values)

@@ -1,4 +1,4 @@
-/* Results of SQL functions that are more than one value. None has nulls. */
+/* Results of SQL functions that are more than one value. */
 #pragma once
 
 #include "fmgr.h"
@@ -7,6 +7,7 @@ Datum make_float8_array(const double *numbers, int count);
 
 /* The function's row type, with a value for each column. */
 Datum make_record(FunctionCallInfo fcinfo, Datum *values);
+Datum make_record_with_nulls(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
 
 /* Adds a row, after InitMaterializedSRF(). */
 void add_result_row(FunctionCallInfo fcinfo, Datum *values);

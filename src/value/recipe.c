@@ -7,7 +7,7 @@
 #include "base/common.h"
 
 const Kind kinds[KIND_COUNT] = {
-#define KIND(name, dimensions) {#name, dimensions},
+#define KIND(name, dimensions, weight, has_signs) {#name, dimensions, weight, (has_signs) << 15},
 #include "value/kinds.def"
 #undef KIND
 };
@@ -15,7 +15,7 @@ const Kind kinds[KIND_COUNT] = {
 _Static_assert(KIND_COUNT <= RECIPE_MAX_KINDS, "a recipe must have room for every kind");
 
 static const char kind_list[] =
-#define KIND(name, dimensions) ", " #name
+#define KIND(name, ...) ", " #name
 #include "value/kinds.def"
 #undef KIND
     ;

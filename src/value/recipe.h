@@ -6,7 +6,7 @@
 #include "base/failure.h"
 #include "value/kind.h"
 
-#define RECIPE_DEFAULT "dbf+sil+rsh:octants"
+#define RECIPE_DEFAULT "vlad+pan+pair"
 
 #define RECIPE_MAX_KINDS 8
 #define RECIPE_MAX_PARTS 32

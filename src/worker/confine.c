@@ -39,6 +39,7 @@ static int add_rules(scmp_filter_ctx filter)
         SCMP_SYS(madvise),      SCMP_SYS(futex),      SCMP_SYS(clock_gettime),
         SCMP_SYS(gettimeofday), SCMP_SYS(getrandom),  SCMP_SYS(rt_sigprocmask),
         SCMP_SYS(rt_sigreturn), SCMP_SYS(exit_group), SCMP_SYS(restart_syscall),
+        SCMP_SYS(poll),         SCMP_SYS(ppoll),
     };
     int status = 0;
 

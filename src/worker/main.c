@@ -1,6 +1,7 @@
 /* The extraction worker: confines itself, then answers requests until its socket closes. */
 #include <cblas.h>
 #include <malloc.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #include "worker/tasks.h"
 
 #define MEGABYTE (1 << 20)
+#define KEEP_MODEL_MS 1000
 
 static bool receive(void *buffer, size_t size)
 {
@@ -25,6 +27,14 @@ static bool receive(void *buffer, size_t size)
         done += (size_t)count;
     }
     return true;
+}
+
+/* An idle session should not sit on a large mesh. */
+static bool receive_request(Request *request)
+{
+    if (holds_model() && poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, KEEP_MODEL_MS) == 0)
+        forget_model();
+    return receive(request, sizeof *request);
 }
 
 /* No signal is handled, so a blocking write is never cut short. */
@@ -87,7 +97,7 @@ int main(int argc, char **argv)
         return EXIT_NOT_CONFINED;
     }
 
-    while (receive(&request, sizeof request)) {
+    while (receive_request(&request)) {
         if (request.protocol != PROTOCOL_VERSION)
             _Exit(EXIT_WRONG_PROTOCOL);
         if (!serve(&request))

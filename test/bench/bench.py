@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument(
         "--scans", type=Path, action="append", help="a folder of scans, each named like its model"
     )
+    parser.add_argument("--plot", type=Path, help="an SVG file for precision and recall")
     arguments = parser.parse_args()
     sections = arguments.only or SECTIONS[:5]
 
@@ -41,7 +42,7 @@ def main() -> None:
         os.sched_setaffinity(connection.info.backend_pid, core)
 
         if "quality" in sections:
-            quality.report(connection, models)
+            quality.report(connection, models, arguments.plot)
         if "extraction" in sections:
             extraction.report(connection, models)
         if "search" in sections:

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from collection import Connection
 from psycopg import pq
 
+DEFAULT = "vlad+pan+pair"
+OCTANTS = "dbf+sil+rsh:octants"
+
 
 class Statement:
     """A prepared statement, run through libpq alone so that Python adds almost no time."""

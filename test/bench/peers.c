@@ -117,10 +117,12 @@ void peers_sift(const float *image, const Spot *spots, int each_level, Feature *
                 uint8_t *angles)
 {
     static ScaleSpace *space;
+    static HalfImage half;
 
     if (space == NULL)
         space = scale_space_create();
-    SIMD(scale_space_build)(space, image);
+    SIMD(image_halve)(image, &half);
+    SIMD(scale_space_build)(space, &half);
     for (int level = 0, first = 0; level < SIFT_LEVELS; level++, first += each_level)
         SIMD(sift_describe)
     (space, level, spots + first, each_level, features + first, angles + first);

@@ -1,69 +1,112 @@
-"""First tier: with each labelled model as the query, how many of its class come first."""
+"""Retrieval quality, as shape_evaluate() measures it, and whether copies find their originals."""
 
-from collection import Connection, Model, generated, list_models, load
-from measure import print_heading, print_row
+from pathlib import Path
 
-OCTANTS = "dbf+sil+rsh:octants"
-STATIC = "q.descriptor"
+from collection import Connection, Model, derived, generated, list_models, load
+from measure import DEFAULT, OCTANTS, print_heading, print_row
 
-FIRST_TIER = """
-    SELECT count(*) FILTER (WHERE label = q_label)::float8 / max(others)
-    FROM (
-        SELECT m.label, q.label AS q_label, q.others
-        FROM (SELECT *, (SELECT count(*) - 1 FROM models WHERE label = q.label) AS others
-              FROM models q WHERE id = %s) q,
-             LATERAL (SELECT label FROM models WHERE id <> q.id
-                      ORDER BY descriptor <-> {query} LIMIT q.others) m
-    ) nearest
-"""
+RECIPES = (
+    "rsh",
+    "sil",
+    "dbf",
+    "dsr",
+    "dbf+sil+rsh",
+    OCTANTS,
+    "pair",
+    "pan",
+    "pan+pair",
+    "vlad",
+    DEFAULT,
+)
+RERANK = "rerank => 200"
+PLOTTED = ("dsr", OCTANTS, "pan+pair", DEFAULT, "  re-ranked")
+COLUMNS = ("NN", "first tier", "second tier", "DCG", "mAP")
 
-
-def first_tier(connection: Connection, query: str) -> float:
-    ids = connection.execute("SELECT id FROM models WHERE label IS NOT NULL").fetchall()
-    scores = []
-    for (model,) in ids:
-        connection.execute("SELECT set_config('bench.query', %s, false)", (str(model),))
-        scores += [row[0] for row in connection.execute(FIRST_TIER.format(query=query), (model,))]
-    scores = [score for score in scores if score is not None]
-    return 100 * float(sum(scores)) / len(scores)
+Curves = dict[str, list[float]]
 
 
-def reload(connection: Connection, models: list[Model], recipe: str) -> None:
-    connection.execute("DROP TABLE IF EXISTS models CASCADE")
-    load(connection, "models", models, recipe)
-    connection.execute("CREATE INDEX ON models USING shape (descriptor)")
-    connection.execute("ANALYZE models")
+def evaluate(connection: Connection, title: str, options: str, curves: Curves) -> None:
+    call = f"SELECT * FROM shape_evaluate('models', {options or 'NULL'})"
+    _, *scores, curves[title] = connection.execute(call).fetchall()[0]
+    print_row([title, *(f"{100 * score:.1f}" for score in scores)])
 
 
-def report_adaptive(connection: Connection) -> None:
+def first_tier_without_own_class(connection: Connection, caution: int) -> float:
+    total = count = 0.0
+    for (label,) in connection.execute("SELECT label FROM shape_evaluate_labels('models')"):
+        connection.execute("SELECT set_config('bench.label', %s, false)", (label,))
+        queries, first_tier = connection.execute(
+            """SELECT queries, first_tier
+               FROM shape_evaluate_labels('models', 'other_classes', caution => %s)
+               WHERE label = %s""",
+            (caution, label),
+        ).fetchall()[0]
+        total += queries * first_tier
+        count += queries
+    return 100 * total / count
+
+
+def report_adaptive(connection: Connection, recipe: str) -> None:
     connection.execute(
-        """
-        CREATE VIEW all_but_query AS
-            SELECT * FROM models WHERE id <> current_setting('bench.query')::int;
-        CREATE VIEW other_classes AS SELECT * FROM models
-            WHERE label <> (SELECT label FROM models WHERE id = current_setting('bench.query')::int)
-        """
+        """DROP TABLE IF EXISTS generated_shapes;
+           CREATE VIEW other_classes AS
+               SELECT * FROM models WHERE label <> current_setting('bench.label')"""
     )
     with generated(1000, seed=3) as folder:
-        load(connection, "generated_shapes", list_models(folder), OCTANTS)
-    for title, arguments in [
-        ("the query in the reference", "'models'"),
-        ("the query left out", "'all_but_query'"),
-        ("the query's class left out", "'other_classes'"),
-        ("the same, with no caution", "'other_classes', caution => 0"),
+        load(connection, "generated_shapes", list_models(folder), recipe)
+    for title, options in [
+        ("the query left out", "'models'"),
+        ("the query left out, re-ranked", f"'models', {RERANK}"),
+        ("the query in the reference", "'models', leave_out => false"),
         ("generated shapes as the reference", "'generated_shapes'"),
     ]:
-        score = first_tier(connection, f"shape_adaptive(q.descriptor, {arguments})")
-        print_row([f"adaptive, {title}", f"{score:.1f}"])
+        evaluate(connection, f"  adaptive, {title}", options, {})
+    for title, caution in [("the query's class left out", 6), ("the same, with no caution", 0)]:
+        score = first_tier_without_own_class(connection, caution)
+        print_row([f"  adaptive, {title}", "", f"{score:.1f}"])
 
 
-def report(connection: Connection, models: list[Model]) -> None:
+def report_copies(connection: Connection, models: list[Model]) -> None:
+    """A tie counts against the original."""
+    rank = """SELECT count(*) FROM shape_extract(%b) copy, models original, models m
+              WHERE original.id = %s AND m.descriptor <-> copy <= original.descriptor <-> copy"""
+    print_heading("Turned, rescaled and re-tessellated copies", "first, %", "top 5, %")
+    for mode in ("copy", "mirrored-copy"):
+        copies = enumerate(derived(mode, models))
+        ranks = [connection.execute(rank, (copy, n)).fetchall()[0][0] for n, copy in copies]
+        shares = [100 * sum(rank <= top for rank in ranks) / len(ranks) for top in (1, 5)]
+        print_row([mode, *(f"{share:.1f}" for share in shares)])
+
+
+def plot(curves: Curves, title: str, path: Path) -> None:
+    from matplotlib import pyplot
+
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": ""})
+    figure, axes = pyplot.subplots(figsize=(4.6, 4), layout="tight")
+    for name in reversed(PLOTTED):
+        recalls = [(level + 1) / len(curves[name]) for level in range(len(curves[name]))]
+        axes.plot(recalls, curves[name], label=name.replace("  ", f"{DEFAULT}, "))
+    axes.set(title=title, xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1))
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower left", fontsize="small")
+    figure.savefig(path, metadata={"Date": None})
+
+
+def report(connection: Connection, models: list[Model], plot_path: Path | None) -> None:
     labels = [model.label for model in models if model.label]
     if len(set(labels)) == len(labels):
         print("\nNo two models share a label, so quality cannot be measured.")
         return
-    print_heading(f"Quality on {len(models)} models", "first tier")
-    for recipe in ["rsh", "sil", "dbf", "dsr", "dbf+sil+rsh", OCTANTS]:
-        reload(connection, models, recipe)
-        print_row([recipe, f"{first_tier(connection, STATIC):.1f}"])
-    report_adaptive(connection)
+
+    curves: Curves = {}
+    print_heading(f"Quality on {len(models)} models, %", *COLUMNS)
+    for recipe in RECIPES:
+        connection.execute("DROP TABLE IF EXISTS models CASCADE")
+        models = load(connection, "models", models, recipe)
+        evaluate(connection, recipe, "", curves)
+        if recipe in (OCTANTS, DEFAULT):
+            evaluate(connection, "  re-ranked", RERANK, curves)
+            report_adaptive(connection, recipe)
+    report_copies(connection, models)
+    if plot_path:
+        plot(curves, plot_path.stem.upper(), plot_path)

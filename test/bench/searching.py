@@ -8,9 +8,9 @@ from itertools import cycle, islice
 from statistics import mean
 
 from collection import Connection, Model, connect, derived, load
-from measure import Statement, print_heading, print_row
+from measure import DEFAULT, OCTANTS, Statement, print_heading, print_row
 
-RECIPES = ("dsr", "dbf+sil+rsh", "dbf+sil+rsh:octants")
+RECIPES = ("dsr", "dbf+sil+rsh", OCTANTS, DEFAULT)
 PASSES = 3
 
 

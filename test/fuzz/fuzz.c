@@ -27,7 +27,8 @@ static void require(bool condition)
 
 static void try_mesh(const char *bytes, size_t size)
 {
-    const Recipe recipe = {1, 1, 2, {KIND_dsr}};
+    const Recipe recipe = {3, 1, 2, {KIND_dsr, KIND_pan, KIND_pair}};
+    Model model = {0};
     const char *format;
     Failure failure;
     Mesh mesh = {0};
@@ -37,9 +38,11 @@ static void try_mesh(const char *bytes, size_t size)
 
     Descriptor *descriptor = malloc(value_size(&recipe, VALUE_DESCRIPTOR));
 
-    require(!descriptor_extract(&mesh, &recipe, descriptor, &failure) ||
+    require(!pose_mesh(&mesh, &model.soup, &model.pose, &failure) ||
+            !descriptor_extract(&model, &recipe, descriptor, &failure) ||
             descriptor_check(descriptor, &failure));
     free(descriptor);
+    model_free(&model);
     mesh_free(&mesh);
 }
 

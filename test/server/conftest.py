@@ -3,7 +3,7 @@ import itertools
 import psycopg
 import pytest
 from collection import connect, generated, list_models, load
-from support import OCTANTS, ROOT, VIEWS
+from support import DEFAULT, OCTANTS, ROOT, VIEWS
 
 numbers = itertools.count()
 
@@ -35,7 +35,12 @@ def add_histograms(connection, models):
 @pytest.fixture(scope="session")
 def stock(models):
     """For each recipe, and for histograms, a table of 1,200 rows in the schema "public"."""
-    tables = {"dsr": "stock_dsr", "dbf+sil+rsh": "stock_three", OCTANTS: "stock_octants"}
+    tables = {
+        "dsr": "stock_dsr",
+        "dbf+sil+rsh": "stock_three",
+        OCTANTS: "stock_octants",
+        DEFAULT: "stock_default",
+    }
     with connect() as connection:
         for recipe, table in tables.items():
             connection.execute(f"DROP TABLE IF EXISTS {table}")

@@ -9,6 +9,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 SANDBOX = Path(os.environ["SANDBOX"])
+DEFAULT = "vlad+pan+pair"
 OCTANTS = "dbf+sil+rsh:octants"
 VIEWS = "views"
 

@@ -11,7 +11,10 @@ def statements(page):
         yield from block.split(";")[:-1]
 
 
-@pytest.mark.parametrize("page", ["docs/sql.md", "docs/indexing.md", "docs/scans.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["docs/sql.md", "docs/recipes.md", "docs/labels.md", "docs/indexing.md", "docs/scans.md"],
+)
 def test_page(db, solid, page):
     def run(statement):
         statement = statement.replace("/srv/part.stl", str(SANDBOX / "part.off"))
@@ -25,6 +28,8 @@ def test_page(db, solid, page):
         run(statement)
     run("CREATE TABLE meshes AS SELECT $1 AS mesh")
     run("ALTER TABLE models ADD mesh bytea")
-    run("INSERT INTO models (id, name, descriptor) SELECT 2, 'copy.stl', descriptor FROM models")
+    run("INSERT INTO models SELECT 2, 'copy.stl', label, descriptor FROM models")
+    run("UPDATE models SET mesh = $1")
+    run("DROP INDEX models_descriptor_idx")
     for statement in statements(page):
         run(statement)

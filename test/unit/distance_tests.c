@@ -1,7 +1,6 @@
 #include "unit.h"
 
-#include "descriptor/extract.h"
-#include "distance/impurity.h"
+#include "distance/neighbours.h"
 #include "distance/sketch.h"
 
 static void fill(Random *random, void *buffer, size_t size)
@@ -99,14 +98,8 @@ static void bounds_are_below_distances_and_near_them(void **state)
     Metric metric;
 
     for (uint64_t trial = 0; trial < 200; trial++) {
-        Failure failure;
-        Mesh mesh;
-
-        for (int side = 0; side < 2; side++) {
-            shape_generate(8, trial * (1 + 6 * (uint64_t)side) + 1, &mesh);
-            assert_true(descriptor_extract(&mesh, &recipe, side ? b : a, &failure));
-            mesh_free(&mesh);
-        }
+        extract_shape(8, trial + 1, &recipe, a);
+        extract_shape(8, 7 * trial + 1, &recipe, b);
         metric_init(&metric, &recipe);
         for (SketchLevel level = 0; trial > 0 && level < SKETCH_LEVELS; level++)
             tightness[level] += bound_between(&metric, level, a->values, b->values) /
@@ -136,7 +129,8 @@ static void bounds_are_below_distances_and_near_them(void **state)
 /* The paper's figure 4: three of one class and two of another have an impurity of 0.971. */
 static void impurity_follows_definition_2(void **state)
 {
-    const Neighbour rows[] = {{9, "c"}, {1, "a"}, {5, "b"}, {8, "c"}, {2, "b"}, {3, "a"}, {4, "a"}};
+    const Neighbour rows[] = {{9, {"c"}}, {1, {"a"}}, {5, {"b"}}, {8, {"c"}},
+                              {2, {"b"}}, {3, {"a"}}, {4, {"a"}}};
     Neighbour room[5];
     Neighbours neighbours = {room, 0, 5};
 

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "descriptor/extract.h"
 #include "geometry/moments.h"
 
 Soup random_soup(Random *random, int count)
@@ -24,12 +25,27 @@ Soup random_soup(Random *random, int count)
     return soup;
 }
 
-Vec3 soup_corner(const Soup *soup, size_t triangle, int corner)
+Model posed(const Mesh *mesh)
 {
-    const SoupBlock *block = &soup->blocks[triangle / SOUP_BLOCK];
-    size_t lane = triangle % SOUP_BLOCK;
+    Model model = {0};
+    Failure failure;
 
-    return V(block->at[corner][0][lane], block->at[corner][1][lane], block->at[corner][2][lane]);
+    assert_true(pose_mesh(mesh, &model.soup, &model.pose, &failure));
+    return model;
+}
+
+void extract_shape(uint64_t seed, uint64_t number, const Recipe *recipe, Descriptor *descriptor)
+{
+    Failure failure;
+    Mesh mesh;
+
+    shape_generate(seed, number, &mesh);
+
+    Model model = posed(&mesh);
+
+    assert_true(descriptor_extract(&model, recipe, descriptor, &failure));
+    model_free(&model);
+    mesh_free(&mesh);
 }
 
 int main(void)
@@ -38,6 +54,7 @@ int main(void)
 
     failed += run_pose_tests();
     failed += run_raster_tests();
+    failed += run_surface_tests();
     failed += run_value_tests();
     failed += run_distance_tests();
     failed += run_sift_tests();

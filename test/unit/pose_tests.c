@@ -51,7 +51,8 @@ static void integrals_match_sampling(void **state)
     };
     Random random = {4};
     Soup soup = random_soup(&random, 21);
-    double skew = 0, product = 0, skews[3];
+    double skew = 0, product = 0, high = 0, skews[3];
+    Powers powers;
     Moments moments;
 
     for (size_t t = 0; t < soup.count; t++) {
@@ -67,6 +68,7 @@ static void integrals_match_sampling(void **state)
 
                 skew += weight * u * p.y * fabs(p.y);
                 product += weight * u * p.x * p.z;
+                high += weight * u * pow(p.x, 4) * p.y * pow(p.z, 3);
             }
         }
     }
@@ -75,6 +77,10 @@ static void integrals_match_sampling(void **state)
         SIMD(soup_moments)(&soup, origin, &moments);
         assert_near(skews[1], skew, 2e-5);
         assert_near(moments.second[0][2], product, 2e-5);
+
+        /* 8! / (4! 1! 3!) */
+        SIMD(soup_powers)(&soup, origin, identity, &powers);
+        assert_near(powers.of[4][1][3] * moments.area / (280 * high), 1, 1e-3);
     }
     soup_free(&soup);
 }

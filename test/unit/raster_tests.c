@@ -1,8 +1,8 @@
 /* Each rasteriser against a ray caster that tries every triangle, in double precision. */
 #include "unit.h"
 
-#include "descriptor/extract.h"
 #include "geometry/depth.h"
+#include "geometry/fan.h"
 #include "geometry/outline.h"
 #include "geometry/radial.h"
 
@@ -102,7 +102,7 @@ static void outlines_match_every_edge_tried(void **state)
     float reach[OUTLINE_RAYS];
     Random random = {9};
 
-    outline_rays_init(&rays);
+    fan_init(OUTLINE_RAYS, rays.x, rays.y);
     for (int trial = 0; trial < 200; trial++) {
         Soup soup = random_soup(&random, 1 + trial % 30);
 
@@ -159,20 +159,19 @@ static void a_closed_surface_has_no_cracks(void **state)
 
 static void every_instruction_set_extracts_the_same_bits(void **state)
 {
-    const Recipe recipe = {4, 2, 4, {KIND_dbf, KIND_sil, KIND_rsh, KIND_dsr}};
-    size_t size = value_size(&recipe, VALUE_DESCRIPTOR);
-    Descriptor *portable = malloc(size), *other = malloc(size);
+    const Recipe recipes[] = {{4, 2, 4, {KIND_dbf, KIND_sil, KIND_rsh, KIND_dsr}},
+                              {3, 0, 0, {KIND_vlad, KIND_pan, KIND_pair}}};
+    size_t room = value_size(&recipes[0], VALUE_DESCRIPTOR);
+    Descriptor *portable = malloc(room), *other = malloc(room);
 
-    for (uint64_t number = 0; number < 80; number++) {
-        Failure failure;
-        Mesh mesh;
+    for (uint64_t number = 0; number < 120; number++) {
+        const Recipe *recipe = &recipes[number / 80];
 
-        shape_generate(7, number, &mesh);
         EACH_SIMD_LEVEL (level) {
-            assert_true(descriptor_extract(&mesh, &recipe, level ? other : portable, &failure));
-            assert_true(level == SIMD_PORTABLE || memcmp(portable, other, size) == 0);
+            extract_shape(7, number, recipe, level ? other : portable);
+            assert_memory_equal(level ? other : portable, portable,
+                                value_size(recipe, VALUE_DESCRIPTOR));
         }
-        mesh_free(&mesh);
     }
     free(portable);
     free(other);

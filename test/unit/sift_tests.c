@@ -30,6 +30,14 @@ static void make_portrait(uint64_t shape, float *portrait)
     mesh_free(&mesh);
 }
 
+static void build(ScaleSpace *space, const float *image)
+{
+    static HalfImage half;
+
+    SIMD(image_halve)(image, &half);
+    SIMD(scale_space_build)(space, &half);
+}
+
 static Spot spot_on_object(const float *image, Random *random)
 {
     int pixel;
@@ -122,7 +130,7 @@ static void descriptors_match_a_direct_sift(void **state)
 
         make_portrait((uint64_t)trial * 3, image);
         blur_directly(image, cell / 2.0, blurred);
-        SIMD(scale_space_build)(space, image);
+        build(space, image);
         for (int i = 0; i < 10; i++) {
             Spot spot = spot_on_object(image, &random);
             double expected[FEATURE_BYTES];
@@ -152,7 +160,7 @@ static void orientation_follows_a_slope(void **state)
         for (int y = 0; y < IMAGE_SIDE; y++)
             for (int x = 0; x < IMAGE_SIDE; x++)
                 image[y * IMAGE_SIDE + x] = (float)(2 + (x * cos(angle) + y * sin(angle)) / 256);
-        SIMD(scale_space_build)(space, image);
+        build(space, image);
         SIMD(sift_describe)(space, step % SIFT_LEVELS, &(Spot){128, 128}, 1, &feature, &found);
         assert_near(remainder(found - step, ANGLE_STEPS), 0, 2);
     }
@@ -177,7 +185,7 @@ static void folded_features_survive_turning_and_mirroring(void **state)
         spots[1][i] = (Spot){spots[0][i].y, spots[0][i].x};
     }
     for (int side = 0; side < 2; side++) {
-        SIMD(scale_space_build)(space, images[side]);
+        build(space, images[side]);
         SIMD(sift_describe)(space, 1, spots[side], 200, features[side], NULL);
         SIMD(sift_fold)(features[side], 200);
     }
@@ -217,12 +225,14 @@ static Codebook *small_codebook(Feature *features, int *count)
 
     *count = 0;
     for (uint64_t shape = 0; shape < 10; shape++) {
-        int taken = 1200;
         Mesh mesh;
 
         shape_generate(9, 4 * shape, &mesh);
-        assert_true(features_of_model(&mesh, &settings, features + *count, &taken, &failure));
-        *count += taken;
+
+        Model model = posed(&mesh);
+
+        *count += features_of_model(&model, &settings, features + *count, 1200);
+        model_free(&model);
         mesh_free(&mesh);
     }
     codebook_train(features, *count, &settings, codebook);
@@ -284,10 +294,13 @@ static void every_instruction_set_makes_the_same_histograms(void **state)
             simulate_scan(&m);
         EACH_SIMD_LEVEL (level) {
             Histogram *result = level ? other : portable;
+            Model model = shape % 2 ? (Model){0} : posed(&m.mesh);
 
-            assert_true(shape % 2
-                            ? histogram_of_scan(&m.mesh, V(0, 0, 0), codebook, result, &failure)
-                            : histogram_of_model(&m.mesh, codebook, result, &failure));
+            if (shape % 2)
+                assert_true(histogram_of_scan(&m.mesh, V(0, 0, 0), codebook, result, &failure));
+            else
+                histogram_of_model(&model, codebook, result);
+            model_free(&model);
             assert_true(histogram_check(result, histogram_size(result), &failure));
             assert_memory_equal(result, portable, histogram_size(portable));
         }

@@ -14,8 +14,9 @@
 #undef fail
 
 #include "base/simd.h"
-#include "geometry/soup.h"
+#include "bovw/model.h"
 #include "shapes.h"
+#include "value/descriptor.h"
 
 int run_confine_tests(void);
 int run_distance_tests(void);
@@ -24,6 +25,7 @@ int run_pose_tests(void);
 int run_raster_tests(void);
 int run_reader_tests(void);
 int run_sift_tests(void);
+int run_surface_tests(void);
 int run_value_tests(void);
 
 #define assert_near(actual, expected, tolerance)                                                   \
@@ -43,4 +45,7 @@ int run_value_tests(void);
 /* Triangles of all sizes and proportions around the origin, with the bounding box set. */
 Soup random_soup(Random *random, int count);
 
-Vec3 soup_corner(const Soup *soup, size_t triangle, int corner);
+Model posed(const Mesh *mesh);
+
+/* The descriptor of a generated shape. */
+void extract_shape(uint64_t seed, uint64_t number, const Recipe *recipe, Descriptor *descriptor);

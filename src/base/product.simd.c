@@ -1,0 +1,71 @@
+#include "base/product.h"
+
+#include "base/lanes.h"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#define TOGETHER 8
+
+/* Each lane holds two 16-bit numbers. */
+INLINE Ints load_pairs(const int8_t *from)
+{
+#if defined(BUILD_AVX512)
+    return (Ints)_mm512_cvtepi8_epi16(_mm256_loadu_si256((const __m256i *)from));
+#elif defined(BUILD_AVX2)
+    return (Ints)_mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)from));
+#else
+    typedef int8_t Narrow __attribute__((vector_size(2 * LANES), aligned(1), may_alias));
+    typedef int16_t Wide VECTOR;
+
+    return (Ints) __builtin_convertvector(*(const Narrow *)from, Wide);
+#endif
+}
+
+INLINE Ints pair_products(Ints a, Ints b)
+{
+    typedef long long Native __attribute__((vector_size(VECTOR_BYTES), unused));
+
+#if defined(X86)
+    return (Ints)X86(madd_epi16)((Native)a, (Native)b);
+#elif defined(__SSE2__)
+    return (Ints)_mm_madd_epi16((Native)a, (Native)b);
+#else
+    typedef uint32_t Bits VECTOR;
+
+    return ((Ints)((Bits)a << 16) >> 16) * ((Ints)((Bits)b << 16) >> 16) + (a >> 16) * (b >> 16);
+#endif
+}
+
+INLINE void multiply_rows(const int16_t *rows, int count, Weights weights, int32_t *products)
+{
+    for (int output = 0; output < weights.outputs; output += LANES) {
+        const int8_t *packed = weights.packed + weight_place(weights.inputs, 0, output);
+        Ints sums[TOGETHER] = {0};
+
+        for (int input = 0; input < weights.inputs; input += 2, packed += 2 * WEIGHTS_BLOCK) {
+            Ints pairs = load_pairs(packed);
+
+            for (int row = 0; row < count; row++) {
+                int32_t pair;
+
+                memcpy(&pair, rows + row * weights.inputs + input, sizeof pair);
+                sums[row] += pair_products(pairs, pair + (Ints){0});
+            }
+        }
+        for (int row = 0; row < count; row++)
+            *(Ints *)(products + row * weights.outputs + output) = sums[row];
+    }
+}
+
+void BUILD(multiply)(const int16_t *rows, int count, Weights weights, int32_t *products)
+{
+    int row = 0;
+
+    for (; row + TOGETHER <= count; row += TOGETHER)
+        multiply_rows(rows + row * weights.inputs, TOGETHER, weights,
+                      products + row * weights.outputs);
+    for (; row < count; row++)
+        multiply_rows(rows + row * weights.inputs, 1, weights, products + row * weights.outputs);
+}

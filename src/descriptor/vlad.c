@@ -1,0 +1,77 @@
+/*
+ * VLAD (Jegou, Douze, Schmid and Perez 2010) of the SIFT features in 42 depth images: for each of a
+ * few centres, the sum of how the features nearest to it differ from it.
+ */
+#include "descriptor/vlad.h"
+
+#include "base/embed.h"
+#include "bovw/sampling.h"
+
+_Static_assert(RAW_vlad == VLAD_CENTRES * VLAD_AXES, "a sum for each centre and axis");
+
+/* The whitening, as a projection, and then the packed centres. */
+EMBED(vlad_vocabulary, "src/descriptor/learned/vlad.vocabulary");
+EMBED(vlad_table, "src/descriptor/learned/vlad.projection");
+
+/* About what a few features more or less do to a sum. */
+#define NOISE 64.0F
+
+static VladVocabulary vocabulary;
+
+static int coordinate(int centre, int axis)
+{
+    return vocabulary.centres.packed[weight_place(VLAD_AXES, axis, centre)];
+}
+
+static void prepare(void)
+{
+    const uint8_t *centres = vlad_vocabulary + PROJECTION_SIZE(FEATURE_BYTES, VLAD_AXES);
+
+    vocabulary.whitening = projection_at(vlad_vocabulary, FEATURE_BYTES, VLAD_AXES);
+    vocabulary.centres = (Weights){VLAD_AXES, VLAD_CENTRES, (const int8_t *)centres};
+    for (int centre = 0; centre < VLAD_CENTRES; centre++) {
+        int square = 0;
+
+        for (int axis = 0; axis < VLAD_AXES; axis++)
+            square += coordinate(centre, axis) * coordinate(centre, axis);
+        vocabulary.half_squares[centre] = square / 2;
+    }
+}
+
+/* The root keeps repeated features from ruling. Near 0 it would turn noise into signal. */
+static float soft_fourth_root(float sum)
+{
+    float size = sqrtf(sum * sum + NOISE * NOISE);
+
+    return sum / size * sqrtf(sqrtf(size));
+}
+
+void measure_vlad(Subject *subject, float *raw)
+{
+    static Feature features[MAX_LATTICE_SAMPLES];
+    const HalfImage *portraits = model_portraits(subject->model, VLAD_VIEWS);
+    VladSums sums = {0};
+
+    if (vocabulary.centres.packed == NULL)
+        prepare();
+    for (int view = 0; view < VLAD_VIEWS; view++)
+        SIMD(vlad_add)
+    (&vocabulary, features, sample_lattice(&portraits[view], view, features), &sums);
+
+    for (int centre = 0; centre < VLAD_CENTRES; centre++) {
+        for (int axis = 0; axis < VLAD_AXES; axis++) {
+            float sum =
+                (float)(sums.totals[centre][axis] - sums.counts[centre] * coordinate(centre, axis));
+
+            *raw++ = soft_fourth_root(sum);
+        }
+    }
+}
+
+void describe_vlad(Subject *subject, float *vector)
+{
+    float raw[RAW_vlad];
+
+    measure_vlad(subject, raw);
+    project(vlad_table, raw, RAW_vlad, vector, DIMENSIONS_vlad);
+}

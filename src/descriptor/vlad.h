@@ -1,0 +1,27 @@
+/* The sums from which VLAD is made. */
+#pragma once
+
+#include "bovw/sift.h"
+#include "descriptor/projection.h"
+
+#define VLAD_VIEWS 42
+#define VLAD_AXES 48
+#define VLAD_CENTRES 128
+
+/* A whitened coordinate is a product times its gain, shifted right by this. */
+#define VLAD_SHIFT 16
+
+typedef struct VladVocabulary {
+    Projection whitening;
+    Weights centres;
+    int32_t half_squares[VLAD_CENTRES];
+} VladVocabulary;
+
+/* For each centre, the whitened features that are nearest to it. */
+typedef struct VladSums {
+    _Alignas(64) int32_t totals[VLAD_CENTRES][VLAD_AXES];
+    int32_t counts[VLAD_CENTRES];
+} VladSums;
+
+SIMD_KERNEL(void, vlad_add,
+            (const VladVocabulary *vocabulary, const Feature *features, int count, VladSums *sums));

@@ -1,0 +1,101 @@
+/* Each row's plane cuts a triangle in a segment, and the rays between its ends hit it. */
+#include "geometry/cylinder.h"
+
+#include "geometry/angles.h"
+
+#define ROWS_PER_UNIT (CYLINDER_ROWS / (2 * CYLINDER_REACH))
+
+/* A plane that passes this near a row's centre is seen edge-on, and hits on it would be noise. */
+#define EDGE_ON 1e-5F
+
+typedef struct Setup {
+    Triangles t; /* by rising z, which is in rows */
+    Points normal;
+    Ints bottom, top; /* inclusive */
+    Rays rays;
+} Setup;
+
+INLINE void order_by_height(Points *low, Points *high)
+{
+    Ints swap = high->z < low->z;
+    Points a = *low, b = *high;
+
+    *low = (Points){choose(swap, b.x, a.x), choose(swap, b.y, a.y), choose(swap, b.z, a.z)};
+    *high = (Points){choose(swap, a.x, b.x), choose(swap, a.y, b.y), choose(swap, a.z, b.z)};
+}
+
+INLINE Points to_rows(Points p)
+{
+    return (Points){p.x, p.y, (p.z + CYLINDER_REACH) * ROWS_PER_UNIT - 0.5F};
+}
+
+INLINE unsigned set_up(Triangles t, Setup *s)
+{
+    Points normal = normals(t);
+    Floats length = root(dot(normal, normal));
+    Ints covers_axis;
+
+    s->normal = (Points){normal.x / length, normal.y / length, normal.z / length};
+    s->rays = rays_around(t, CYLINDER_RAYS, &covers_axis);
+    s->t = (Triangles){to_rows(t.a), to_rows(t.b), to_rows(t.c)};
+    order_by_height(&s->t.a, &s->t.b);
+    order_by_height(&s->t.b, &s->t.c);
+    order_by_height(&s->t.a, &s->t.b);
+    s->bottom = round_up(clamp(s->t.a.z, splat(0), splat(CYLINDER_ROWS)));
+    s->top = round_up(clamp(s->t.c.z, splat(0), splat(CYLINDER_ROWS))) - 1;
+    return mask_bits((s->bottom <= s->top) & (s->rays.first <= s->rays.last) & (length > 0));
+}
+
+typedef struct Place {
+    float x, y;
+} Place;
+
+/* Triangles that share an edge get the same bits from this, so that no ray slips between them. */
+INLINE Place edge_at(const Points *low, const Points *high, int lane, float row)
+{
+    float share = (row - low->z[lane]) / (high->z[lane] - low->z[lane]);
+
+    return (Place){low->x[lane] + share * (high->x[lane] - low->x[lane]),
+                   low->y[lane] + share * (high->y[lane] - low->y[lane])};
+}
+
+INLINE void trace_row(const Setup *s, int lane, int row, const CylinderRays *rays,
+                      CylinderImages *images)
+{
+    const Triangles *t = &s->t;
+    bool is_low = (float)row < t->b.z[lane];
+    Place p = edge_at(&t->a, &t->c, lane, (float)row);
+    Place q = edge_at(is_low ? &t->a : &t->b, is_low ? &t->b : &t->c, lane, (float)row);
+    float nx = s->normal.x[lane], ny = s->normal.y[lane];
+
+    if (fabsf(nx * p.x + ny * p.y) < EDGE_ON)
+        return;
+    for (int first = s->rays.first[lane] / TILE * TILE; first <= s->rays.last[lane];
+         first += TILE) {
+        for (int ray = first % CYLINDER_RAYS, end = ray + TILE; ray < end; ray += LANES) {
+            Floats x = load(rays->x + ray), y = load(rays->y + ray);
+            Floats hit = crossing(offset_from(x, y, p.x, p.y), offset_from(x, y, q.x, q.y));
+            Floats cosine = nx * x + ny * y, before = load(images->distance[row] + ray);
+
+            store(images->distance[row] + ray, greater(hit, before));
+            store(images->facing[row] + ray,
+                  choose(hit > before, cosine * cosine, load(images->facing[row] + ray)));
+        }
+    }
+}
+
+void BUILD(cylinder_trace)(const Soup *soup, int axis, const CylinderRays *rays,
+                           CylinderImages *images)
+{
+    memset(images, 0, sizeof *images);
+    for (size_t first = 0; first < soup->count; first += LANES) {
+        Setup s;
+
+        for (unsigned bits = set_up(load_turned(soup, first, axis), &s); bits;) {
+            int lane = take_lane(&bits);
+
+            for (int row = s.bottom[lane]; row <= s.top[lane]; row++)
+                trace_row(&s, lane, row, rays, images);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+/* A table of descriptors and labels, read into memory. */
+#pragma once
+
+#include "pg/reference.h"
+
+typedef struct Member {
+    const uint16_t *values;
+    const char *label; /* NULL if it has none */
+} Member;
+
+/* Members are sorted by label, with the unlabelled ones last. */
+typedef struct Collection {
+    Recipe recipe;
+    Member *members;
+    size_t count;
+} Collection;
+
+Collection collection_read(FunctionCallInfo fcinfo, Oid relation, ReferenceRows rows);
+
+/* Where the class that starts at `first` ends. */
+size_t collection_class_end(const Collection *collection, size_t first);
