@@ -64,6 +64,8 @@ $(TOOLS): build/%: build/contrib/generator/%.o $(GENERATOR_OBJECTS) $(MESH_OBJEC
 	$(call link,$(MESH_LIBRARIES))
 build/specimens: build/contrib/calibrate/specimens.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
 	$(call link,$(MESH_LIBRARIES))
+build/copies: build/test/bench/copies.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
+	$(call link,$(MESH_LIBRARIES))
 build/peers.so: build/test/bench/peers.o $(MESH_OBJECTS)
 	$(call link,-shared $(MESH_LIBRARIES) -lOSMesa)
 build/unit_tests: $(call objects,$(wildcard test/unit/*.c) src/worker/confine.c) \
@@ -101,7 +103,7 @@ test:
 	$(call prepare,test,build/unit_tests)
 	@$(WITH_SERVER) test/run
 bench:
-	$(call prepare,bench,build/peers.so)
+	$(call prepare,bench,build/peers.so build/copies)
 	@$(WITH_SERVER) $(PYTHON3) test/bench/bench.py $${DIR:+"$$DIR"} $(BENCH_OPTIONS)
 calibration:
 	$(call prepare,test)

@@ -7,29 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "derive.h"
-
-static void read_mesh(const char *path, Mesh *mesh)
-{
-    FILE *file = fopen(path, "rb");
-    const char *format;
-    Failure failure;
-
-    if (file == NULL || fseek(file, 0, SEEK_END) != 0)
-        error(EXIT_FAILURE, errno, "could not open %s", path);
-
-    size_t size = (size_t)ftell(file);
-    char *bytes = memory_resize(NULL, size + MESH_PADDING, 1);
-
-    rewind(file);
-    size = fread(bytes, 1, size, file);
-    fclose(file);
-    memset(bytes + size, 0, MESH_PADDING);
-    if (!mesh_read(bytes, size, AS_SURFACE, mesh, &format, &failure))
-        error(EXIT_FAILURE, 0, "%s: %s", path, failure.detail);
-    free(bytes);
-}
+#include "files.h"
 
 static void turned_scan(Modeller *m)
 {
@@ -74,7 +53,7 @@ int main(int argc, char **argv)
         FILE *stream = open_memstream(&ply, &size);
 
         path[strcspn(path, "\n")] = '\0';
-        read_mesh(path, &m.mesh);
+        read_mesh_file(path, &m.mesh);
         modes[mode].derive(&m);
         if (stream == NULL || !write_ply(&m.mesh, stream) || fclose(stream) != 0)
             error(EXIT_FAILURE, errno, "could not write a copy of %s", path);

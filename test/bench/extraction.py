@@ -11,7 +11,7 @@ from statistics import mean
 from collection import Connection, Model, derived, load
 from measure import DEFAULT, OCTANTS, Statement, print_heading, print_row
 
-PASSES = 3
+PASSES = 2
 REFERENCE_ROWS = 1000
 
 assimp = ctypes.CDLL(ctypes.util.find_library("assimp"))

@@ -32,25 +32,19 @@ def evaluate(connection: Connection, title: str, options: str, curves: Curves) -
 
 
 def first_tier_without_own_class(connection: Connection, caution: int) -> float:
-    total = count = 0.0
-    for (label,) in connection.execute("SELECT label FROM shape_evaluate_labels('models')"):
-        connection.execute("SELECT set_config('bench.label', %s, false)", (label,))
-        queries, first_tier = connection.execute(
-            """SELECT queries, first_tier
-               FROM shape_evaluate_labels('models', 'other_classes', caution => %s)
-               WHERE label = %s""",
-            (caution, label),
-        ).fetchall()[0]
-        total += queries * first_tier
-        count += queries
-    return 100 * total / count
+    """The classes form two halves, and each is the other's reference."""
+    score = """SELECT sum(queries * first_tier) / sum(queries)
+               FROM generate_series(0, 1) half,
+                    shape_evaluate_labels('models', ('half_' || half)::regclass, caution => %s)
+               WHERE hashtext(label) & 1 <> half"""
+    return 100 * float(connection.execute(score, (caution,)).fetchall()[0][0] or 0)
 
 
 def report_adaptive(connection: Connection, recipe: str) -> None:
     connection.execute(
         """DROP TABLE IF EXISTS generated_shapes;
-           CREATE VIEW other_classes AS
-               SELECT * FROM models WHERE label <> current_setting('bench.label')"""
+           CREATE VIEW half_0 AS SELECT * FROM models WHERE hashtext(label) & 1 = 0;
+           CREATE VIEW half_1 AS SELECT * FROM models WHERE hashtext(label) & 1 = 1"""
     )
     with generated(1000, seed=3) as folder:
         load(connection, "generated_shapes", list_models(folder), recipe)
@@ -61,7 +55,10 @@ def report_adaptive(connection: Connection, recipe: str) -> None:
         ("generated shapes as the reference", "'generated_shapes'"),
     ]:
         evaluate(connection, f"  adaptive, {title}", options, {})
-    for title, caution in [("the query's class left out", 6), ("the same, with no caution", 0)]:
+    for title, caution in [
+        ("half the classes, not the query's", 6),
+        ("the same, with no caution", 0),
+    ]:
         score = first_tier_without_own_class(connection, caution)
         print_row([f"  adaptive, {title}", "", f"{score:.1f}"])
 
