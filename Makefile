@@ -39,6 +39,15 @@ all install:
 	$(error PGXS was not found. Install PostgreSQL's server headers, or set PG_CONFIG)
 endif
 
+# A relocatable server, such as conda-forge's, names a compiler and a C library that may not be here.
+ifeq ($(shell command -v $(firstword $(CC))),)
+CC = cc
+CFLAGS := -O2 -Wall -fPIC -fno-strict-aliasing -fwrapv -fvisibility=hidden $(PG_CFLAGS) $(COPT)
+override CPPFLAGS := $(PG_CPPFLAGS) -D_GNU_SOURCE -isystem $(includedir_server) \
+                     -idirafter $(includedir) -idirafter contrib/sandbox/include
+override LDFLAGS :=
+endif
+
 define compile
 @mkdir -p $(@D)
 $(CC) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c $< -o $@

@@ -21,16 +21,21 @@ SEED = 1
 PAIRS = 4000
 GROUP = 8
 
-# Pools for each dimension at the coarse and the fine level, for the whole model and for a part.
-POOL_SHARES = {"whole": (1 / 8, 1 / 2), "part": (1 / 30, 1 / 8)}
+# The bytes of the whole model's coarse and fine code, and of a part's. Pooling does little
+# for a learned kind, whose dimensions are uncorrelated, so it gets one long code. The sums for the
+# usual recipes just fill a page of the index.
+CODE_BYTES = {
+    "dbf": (56, 216, 48),
+    "sil": (40, 152, 32),
+    "rsh": (24, 72, 16),
+    "dsr": (72, 256, 56),
+    "vlad": (224, 0, 128),
+    "pan": (56, 0, 32),
+    "pair": (48, 0, 32),
+}
 
 # The share of sums that may fall off each end of a byte's range.
 CLIPPED = 0.005
-
-
-def kind_names() -> list[str]:
-    definitions = Path(__file__).resolve().parents[2] / "src/value/kinds.def"
-    return re.findall(r"^KIND\((\w+),", definitions.read_text(), re.MULTILINE)
 
 
 def fetch(connection: Connection, table: str) -> Floats:
@@ -61,7 +66,7 @@ def hard_differences(vectors: Floats, random: np.random.Generator) -> Floats:
     return np.ascontiguousarray((sample[first] - sample[second]).T)
 
 
-def merge_greedily(differences: Floats, counts: list[int]) -> dict[int, Ints]:
+def merge_greedily(differences: Floats, counts: set[int]) -> dict[int, Ints]:
     """Each dimension's pool, for each count of pools. Every merge loses the least distance."""
     size = len(differences)
     lengths = np.abs(differences).sum(axis=1)
@@ -103,12 +108,11 @@ def c_pooling(vectors: Floats, pool_of: Ints) -> str:
     return "\n".join([f"    {{{len(steps)},", *arrays, "    },"])
 
 
-def c_calibration(vectors: Floats, labels: Ints, shares: tuple[float, float]) -> str:
+def c_calibration(vectors: Floats, labels: Ints, counts: list[int]) -> str:
     flat = vectors.reshape(-1, vectors.shape[2])
     flat = flat[np.ptp(flat, axis=1) > 0]
-    counts = [min(256, GROUP * max(1, round(flat.shape[1] * share / GROUP))) for share in shares]
-    pools = merge_greedily(hard_differences(flat, np.random.default_rng(SEED)), counts)
-    poolings = "\n".join(c_pooling(flat, pools[count]) for count in counts)
+    pools = merge_greedily(hard_differences(flat, np.random.default_rng(SEED)), set(counts) - {0})
+    poolings = "\n".join(c_pooling(flat, pools[count]) if count else "    {0}," for count in counts)
     return f"{{{mean_distance(vectors, labels):.0f}, {{\n{poolings}\n}}}},"
 
 
@@ -121,13 +125,13 @@ def main() -> None:
         "const Calibration calibrations[KIND_COUNT][2] = {",
     ]
     with connect() as connection, generated(SHAPES, SEED) as folder:
-        for kind in kind_names():
+        for kind, (coarse, fine, part_fine) in CODE_BYTES.items():
             print(f"Calibrating {kind}")
             models = load(connection, kind, list_models(folder), f"{kind}:octants")
             labels = np.unique([str(model.label) for model in models], return_inverse=True)[1]
             vectors = fetch(connection, kind)
-            whole = c_calibration(vectors[:, :1], labels, POOL_SHARES["whole"])
-            part = c_calibration(vectors[:, 1:], labels, POOL_SHARES["part"])
+            whole = c_calibration(vectors[:, :1], labels, [coarse, fine])
+            part = c_calibration(vectors[:, 1:], labels, [0, part_fine])
             lines += [f"[KIND_{kind}][0] = {whole}", f"[KIND_{kind}][1] = {part}"]
     Path(sys.argv[1]).write_text("\n".join([*lines, "};", ""]))
 

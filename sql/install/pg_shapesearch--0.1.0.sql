@@ -97,6 +97,24 @@ COMMENT ON OPERATOR <-> (shape_descriptor, shape_descriptor) IS 'distance at def
 COMMENT ON OPERATOR <-> (shape_descriptor, shape_query) IS 'weighted distance';
 COMMENT ON OPERATOR <-> (shape_query, shape_descriptor) IS 'weighted distance';
 
+CREATE TYPE shape_range AS (query shape_query, radius float8);
+COMMENT ON TYPE shape_range IS 'the shapes within a distance of a query';
+
+CREATE FUNCTION shape_within(descriptor shape_descriptor, radius float8) RETURNS shape_range
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10;
+CREATE FUNCTION shape_within(query shape_query, radius float8) RETURNS shape_range
+    AS 'MODULE_PATHNAME', 'shape_within_query' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION shape_within(shape_descriptor, float8) IS 'a range at default weights, for <@';
+COMMENT ON FUNCTION shape_within(shape_query, float8) IS 'a range at given weights, for <@';
+
+CREATE FUNCTION shape_is_within(shape_descriptor, shape_range) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+CREATE FUNCTION shape_range_selectivity(internal, oid, internal, int) RETURNS float8
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+CREATE OPERATOR <@ (LEFTARG = shape_descriptor, RIGHTARG = shape_range, FUNCTION = shape_is_within,
+                    RESTRICT = shape_range_selectivity, JOIN = contjoinsel);
+COMMENT ON OPERATOR <@ (shape_descriptor, shape_range) IS 'whether <-> is at most the radius';
+
 CREATE FUNCTION shape_similarity(descriptor shape_descriptor, query shape_descriptor) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
 CREATE FUNCTION shape_similarity(descriptor shape_descriptor, query shape_query) RETURNS float8
@@ -352,6 +370,7 @@ CREATE FUNCTION shape_descriptor_methods(internal) RETURNS internal
 CREATE OPERATOR CLASS shape_descriptor_ops DEFAULT FOR TYPE shape_descriptor USING shape AS
     OPERATOR 1 <-> (shape_descriptor, shape_descriptor) FOR ORDER BY float_ops,
     OPERATOR 2 <-> (shape_descriptor, shape_query) FOR ORDER BY float_ops,
+    OPERATOR 3 <@ (shape_descriptor, shape_range),
     FUNCTION 1 shape_descriptor_methods(internal);
 COMMENT ON OPERATOR CLASS shape_descriptor_ops USING shape IS 'orders descriptors by <->';
 
@@ -361,3 +380,10 @@ CREATE OPERATOR CLASS bovw_histogram_ops DEFAULT FOR TYPE bovw_histogram USING s
     OPERATOR 1 <~> (bovw_histogram, bovw_histogram) FOR ORDER BY float_ops,
     FUNCTION 1 bovw_histogram_methods(internal);
 COMMENT ON OPERATOR CLASS bovw_histogram_ops USING shape IS 'orders histograms by <~>';
+
+CREATE FUNCTION shape_index_check(index regclass, verify boolean DEFAULT true, OUT holds text,
+                                  OUT entries bigint, OUT nulls bigint, OUT free_slots bigint,
+                                  OUT pages bigint, OUT clusters bigint, OUT verified_rows bigint)
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION shape_index_check IS
+    'the statistics of a shape index, or an error if it disagrees with its table';

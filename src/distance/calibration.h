@@ -14,7 +14,7 @@ typedef enum SketchLevel {
 
 /* Gathers dimensions that rise and fall together. A pool's byte is (sum - floor) / step. */
 typedef struct Pooling {
-    int groups;
+    int groups;             /* 0 if this level has no code for the component */
     const uint8_t *pool_of; /* for each dimension */
     const int32_t *floors;  /* for each pool */
     const uint16_t *steps;  /* for each group */

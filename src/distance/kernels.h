@@ -1,6 +1,7 @@
 /* The inner loops of all distances and bounds. They use integers alone, and so are exact. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/simd.h"
@@ -22,15 +23,18 @@ typedef struct SketchProbe {
 /* Kernels read whole vectors, of at most this many groups. */
 #define SKETCH_STRIDE 8
 
-/*
- * For `rows` codes stored as one column for each group. May read and write as if `rows` were
- * rounded up to SKETCH_STRIDE.
- */
-SIMD_KERNEL(void, sketch_bound_columns,
-            (const SketchProbe *probe, const uint8_t *columns, int rows, int32_t *bounds));
+/* A block holds the first group of this many codes, then their second group, and so on. */
+#define SKETCH_BLOCK SKETCH_STRIDE
+
+/* For codes in blocks. Reads and writes as if the last block were full. */
+SIMD_KERNEL(void, sketch_bound_blocks,
+            (const SketchProbe *probe, const uint8_t *blocks, int rows, int32_t *bounds));
 
 /* For one code, whose count of groups must be a multiple of SKETCH_STRIDE. */
 SIMD_KERNEL(int32_t, sketch_bound, (const SketchProbe *probe, const uint8_t *code));
 
-/* Lists the places of the bounds that are at most `limit`. The count is a multiple of 16. */
+/* Lists the places of the bounds that are at most `limit`. Both arrays need room for 16 more. */
 SIMD_KERNEL(int, bounds_within, (const int32_t *bounds, int count, int32_t limit, int32_t *places));
+
+/* A limit that `wanted` of the bounds are within, and no others except in a tie. */
+SIMD_KERNEL(int32_t, bounds_limit, (const int32_t *bounds, size_t count, size_t wanted));

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/common.h"
 #include "base/lanes.h"
 
 #define SHORTS (VECTOR_BYTES / 2)
@@ -77,17 +78,19 @@ INLINE Longs weighted_groups(const uint8_t *codes, Longs query, Longs weights)
 #endif
 }
 
-void BUILD(sketch_bound_columns)(const SketchProbe *probe, const uint8_t *columns, int rows,
-                                 int32_t *bounds)
+void BUILD(sketch_bound_blocks)(const SketchProbe *probe, const uint8_t *blocks, int rows,
+                                int32_t *bounds)
 {
     for (int row = 0; row < rows; row += GROUPS) {
+        const uint8_t *codes =
+            blocks + 8 * (row / SKETCH_BLOCK * SKETCH_BLOCK * probe->groups + row % SKETCH_BLOCK);
         Longs sums = {0};
 
         for (int group = 0; group < probe->groups; group++) {
             uint64_t query;
 
             memcpy(&query, probe->code + 8 * group, sizeof query);
-            sums += weighted_groups(columns + 8 * (group * rows + row), query + (Longs){0},
+            sums += weighted_groups(codes + 8 * SKETCH_BLOCK * group, query + (Longs){0},
                                     probe->weights[group] + (Longs){0});
         }
         *(HalfInts *)(bounds + row) = __builtin_convertvector(sums, HalfInts) - probe->slack;
@@ -112,7 +115,8 @@ int BUILD(bounds_within)(const int32_t *bounds, int count, int32_t limit, int32_
     int found = 0;
 
     for (int first = 0; first < count; first += LANES) {
-        unsigned bits = mask_bits(*(const Ints *)(bounds + first) <= limit);
+        unsigned bits = mask_bits((*(const Ints *)(bounds + first) <= limit) &
+                                  (lane_numbers() < count - first));
 
 #ifdef BUILD_AVX512
         *(Ints *)(places + found) =
@@ -124,4 +128,25 @@ int BUILD(bounds_within)(const int32_t *bounds, int count, int32_t limit, int32_
 #endif
     }
     return found;
+}
+
+/* Bisection, because counting runs at vector speed and has no branches to mispredict. */
+int32_t BUILD(bounds_limit)(const int32_t *bounds, size_t count, size_t wanted)
+{
+    int32_t low = INT32_MAX, high = INT32_MIN;
+
+    for (size_t i = 0; i < count; i++) {
+        low = MIN_OF(low, bounds[i]);
+        high = MAX_OF(high, bounds[i]);
+    }
+    while (low < high && wanted > 1 && wanted < count) {
+        int32_t middle = (int32_t)(((int64_t)low + high) >> 1);
+        uint32_t within = 0;
+
+        for (size_t i = 0; i < count; i++)
+            within += bounds[i] <= middle;
+        low = within < wanted ? middle + 1 : within == wanted ? middle : low;
+        high = within < wanted ? high : middle;
+    }
+    return wanted < count ? low : high;
 }

@@ -1,6 +1,7 @@
 #include "distance/sketch.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/common.h"
@@ -31,14 +32,19 @@ static int encode_component(const Component *component, const Pooling *pooling,
 {
     int sums[MAX_POOLS] = {0}, slack = 0;
 
-    for (int i = 0; i < component->dimensions; i++)
+    for (int i = 0; pooling->groups > 0 && i < component->dimensions; i++)
         sums[pooling->pool_of[i]] += values[component->offset + i];
-    for (int pool = 0; pool < pooling->groups * POOL_GROUP; pool++) {
-        int step = pooling->steps[pool / POOL_GROUP];
-        int height = MIN_OF(MAX_OF(sums[pool] - pooling->floors[pool], 0), 256 * step - 1);
+    for (int group = 0; group < pooling->groups; group++) {
+        int step = pooling->steps[group];
+        double inverse = 1.0 / step;
 
-        code[pool] = (uint8_t)(height / step);
-        slack += MAX_OF(height % step, step - 1 - height % step);
+        for (int pool = group * POOL_GROUP; pool < (group + 1) * POOL_GROUP; pool++) {
+            int height = MIN_OF(MAX_OF(sums[pool] - pooling->floors[pool], 0), 256 * step - 1);
+            int steps = (int)((height + 0.5) * inverse), rest = height - steps * step;
+
+            code[pool] = (uint8_t)steps;
+            slack += MAX_OF(rest, step - 1 - rest);
+        }
     }
     return slack;
 }
@@ -104,6 +110,46 @@ SketchProbe sketch_probe(const Metric *metric, SketchLevel level, const uint16_t
     return probe;
 }
 
+void sketch_spans(const Metric *defaults, const uint8_t *a, const uint8_t *b, float *spans)
+{
+    int kind_count = defaults->recipe.kind_count, each = defaults->layout.count / kind_count;
+
+    spans[kind_count] = 0;
+    for (int i = 0; i < kind_count; i++) {
+        const Pooling *pooling = pooling_of(&defaults->layout.components[i * each], SKETCH_COARSE);
+        uint32_t sum = 0;
+
+        for (int group = 0; group < pooling->groups; group++, a += POOL_GROUP, b += POOL_GROUP) {
+            int apart = 0;
+
+            for (int pool = 0; pool < POOL_GROUP; pool++)
+                apart += abs(a[pool] - b[pool]);
+            sum += (uint32_t)apart * pooling->steps[group];
+        }
+        spans[kind_count] += spans[i] = (float)(sum * defaults->factors[i * each]);
+    }
+}
+
+/*
+ * The weights are some multiple of the default ones, plus a rest. The multiple goes with the span
+ * of the sum, which is tighter than the sum of the spans.
+ */
+SketchReach sketch_reach(const Metric *metric, const Metric *defaults)
+{
+    int kind_count = metric->recipe.kind_count, each = metric->layout.count / kind_count;
+    double unit = sketch_unit(metric), multiples[RECIPE_MAX_KINDS], least = INFINITY;
+    SketchReach reach = {.kind_count = kind_count};
+
+    for (int i = 0; i < kind_count; i++) {
+        multiples[i] = metric->factors[i * each] / unit / defaults->factors[i * each];
+        least = MIN_OF(least, multiples[i]);
+    }
+    for (int i = 0; i < kind_count; i++)
+        reach.by_kind[i] = (float)((multiples[i] - least) * (1 + SPAN_ROUNDING));
+    reach.by_sum = (float)(least * (1 + SPAN_ROUNDING));
+    return reach;
+}
+
 /* One step of FNV-1a. */
 static uint32_t mix(uint32_t hash, uint32_t value)
 {
@@ -118,7 +164,7 @@ uint32_t sketch_fingerprint(const Layout *layout)
         for (SketchLevel level = 0; level < SKETCH_LEVELS && c->part <= 1; level++) {
             const Pooling *pooling = pooling_of(c, level);
 
-            for (int i = 0; i < c->dimensions; i++)
+            for (int i = 0; pooling->groups > 0 && i < c->dimensions; i++)
                 hash = mix(hash, pooling->pool_of[i]);
             for (int pool = 0; pool < pooling->groups * POOL_GROUP; pool++)
                 hash = mix(mix(hash, pooling->floors[pool]), pooling->steps[pool / POOL_GROUP]);

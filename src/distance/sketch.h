@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/common.h"
 #include "distance/calibration.h"
 #include "distance/kernels.h"
 #include "distance/metric.h"
@@ -28,6 +29,41 @@ size_t sketch_probe_space(const Layout *layout, SketchLevel level);
 
 SketchProbe sketch_probe(const Metric *metric, SketchLevel level, const uint16_t *values,
                          void *space);
+
+/*
+ * Coarse codes cover the whole model alone. This gives the distance between two of them, at default
+ * weights, by each kind and then in sum.
+ */
+void sketch_spans(const Metric *defaults, const uint8_t *a, const uint8_t *b, float *spans);
+
+/* Far more than all the rounding in spans. */
+#define SPAN_ROUNDING 1e-5F
+
+/* What each span is worth in a metric's bounds. */
+typedef struct SketchReach {
+    int kind_count;
+    float by_kind[RECIPE_MAX_KINDS], by_sum;
+} SketchReach;
+
+SketchReach sketch_reach(const Metric *metric, const Metric *defaults);
+
+/*
+ * The triangle inequality, in two steps. The least coarse bound within some spans of a centre is
+ * the centre's own, less what the kinds' spans are worth, less what the span of the sum is.
+ */
+static inline float sketch_less_kinds(const SketchReach *reach, int32_t centre, const float *spans)
+{
+    float bound = (float)centre * (1 - SPAN_ROUNDING);
+
+    for (int i = 0; i < reach->kind_count; i++)
+        bound -= reach->by_kind[i] * spans[i];
+    return bound;
+}
+
+static inline int32_t sketch_less_sum(const SketchReach *reach, float bound, float span)
+{
+    return (int32_t)MAX_OF(bound - reach->by_sum * span, 0);
+}
 
 /* Changes whenever the meaning of this layout's codes does. */
 uint32_t sketch_fingerprint(const Layout *layout);

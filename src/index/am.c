@@ -24,6 +24,9 @@ Datum shape_handler(PG_FUNCTION_ARGS)
     am->amsupport = METHODS_PROCEDURE;
     am->amcanorderbyop = true;
     am->amoptionalkey = true;
+#if PG_VERSION_NUM >= 170000
+    am->amcanbuildparallel = true;
+#endif
     am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_CLEANUP;
 
     am->ambuild = shape_build;
@@ -38,6 +41,7 @@ Datum shape_handler(PG_FUNCTION_ARGS)
     am->ambeginscan = shape_begin_scan;
     am->amrescan = shape_rescan;
     am->amgettuple = shape_get_tuple;
+    am->amgetbitmap = shape_get_bitmap;
     am->amendscan = shape_end_scan;
     PG_RETURN_POINTER(am);
 }

@@ -12,19 +12,23 @@ IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info);
 void shape_build_empty(Relation index);
 char *shape_build_phase_name(int64 phase);
 
+void build_add_null(Writer *writer, ItemPointer tid);
+
+/* The value must be detoasted. Returns false, and adds nothing, unless it has the index's identity.
+ */
+bool build_add_value(Writer *writer, ItemPointer tid, Datum value);
+
 /* insert.c */
 bool shape_insert(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation heap,
                   IndexUniqueCheck check_unique, bool unchanged, IndexInfo *info);
 
 void index_add_null(Writer *writer, ItemPointer tid);
 
-/* The value must be detoasted. Raises an error unless it has the index's identity. */
-void index_add_value(Writer *writer, ItemPointer tid, Datum value);
-
 /* scan.c */
 IndexScanDesc shape_begin_scan(Relation index, int key_count, int order_count);
 void shape_rescan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey orders, int order_count);
 bool shape_get_tuple(IndexScanDesc scan, ScanDirection direction);
+int64 shape_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap);
 void shape_end_scan(IndexScanDesc scan);
 
 /* vacuum.c */

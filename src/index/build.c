@@ -1,4 +1,4 @@
-/* A build adds rows as inserts do, and logs the finished pages. */
+/* A build makes its changes unlogged, and logs the finished pages. */
 #include "postgres.h"
 
 #include "access/tableam.h"
@@ -9,7 +9,7 @@
 #include "utils/backend_progress.h"
 #include "utils/memutils.h"
 
-#include "index/am.h"
+#include "index/parallel.h"
 
 enum {
     PHASE_LOADING = PROGRESS_CREATEIDX_SUBPHASE_INITIALIZE + 1,
@@ -24,6 +24,31 @@ typedef struct Build {
     Identity live_identity; /* of the first live row; unset until then */
     bool is_second_try;
 } Build;
+
+void build_add_null(Writer *writer, ItemPointer tid)
+{
+    writer_lock(writer);
+    index_add_null(writer, tid);
+    writer_unlock(writer);
+}
+
+bool build_add_value(Writer *writer, ItemPointer tid, Datum value)
+{
+    const IndexMethods *methods = index_methods(writer->index);
+    Identity identity = methods->identify(value);
+
+    if (!identity_is_set(&writer->meta.identity)) {
+        writer_lock(writer);
+        if (!identity_is_set(&writer->meta.identity))
+            writer->meta.identity = identity;
+        writer_save_meta(writer);
+        writer_unlock(writer);
+    }
+    if (!identities_equal(&writer->meta.identity, &identity))
+        return false;
+    methods->build_row(writer, tid, value);
+    return true;
+}
 
 /*
  * After an UPDATE that changes the recipe or the codebook, the heap still has old versions that
@@ -62,45 +87,47 @@ static void add_row(Relation index, ItemPointer tid, Datum *values, bool *nulls,
     Build *build = state;
     MemoryContext caller = MemoryContextSwitchTo(build->row_context);
     Datum value = nulls[0] ? 0 : PointerGetDatum(PG_DETOAST_DATUM(values[0]));
+    const IndexMethods *methods = index_methods(index);
+    Identity identity = nulls[0] ? (Identity){0} : methods->identify(value);
 
     if (nulls[0])
-        index_add_null(&build->writer, tid);
-    else if (belongs(build, index_methods(index)->identify(value), is_alive))
-        index_add_value(&build->writer, tid, value);
-    else
+        build_add_null(&build->writer, tid);
+    else if (!belongs(build, identity, is_alive))
         build->rows--;
+    else if (!build_add_value(&build->writer, tid, value))
+        methods->require_match(index, &build->writer.meta.identity, &identity);
     pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, (int64)++build->rows);
     MemoryContextSwitchTo(caller);
     MemoryContextReset(build->row_context);
+}
+
+static void start_afresh(Relation index)
+{
+    if (RelationGetNumberOfBlocks(index) > 0)
+        RelationTruncate(index, 0);
+    meta_create(index, MAIN_FORKNUM);
 }
 
 /* Returns the count of heap rows. */
 static double load_rows(Build *build, Relation heap, Relation index)
 {
     build->rows = 0;
-    meta_create(index, MAIN_FORKNUM);
-    writer_open(&build->writer, index, true);
+    start_afresh(index);
+    writer_open_for_build(&build->writer, index, NULL, 1);
 
     double heap_rows =
         table_index_build_scan(heap, index, build->info, true, true, add_row, build, NULL);
 
-    if (index_methods(index)->finish_build)
-        index_methods(index)->finish_build(&build->writer);
-    writer_close(&build->writer);
+    index_methods(index)->finish_build(&build->writer);
     return heap_rows;
 }
 
-IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info)
+static void serial_build(Relation heap, Relation index, IndexInfo *info, IndexBuildResult *result)
 {
-    IndexBuildResult *result = palloc(sizeof *result);
     Build build = {.info = info,
                    .row_context = AllocSetContextCreate(
                        CurrentMemoryContext, "shape index build row", ALLOCSET_DEFAULT_SIZES)};
 
-    if (RelationGetNumberOfBlocks(index) != 0)
-        elog(ERROR, "index \"%s\" already contains data", RelationGetRelationName(index));
-
-    pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_LOADING);
     result->heap_tuples = load_rows(&build, heap, index);
 
     /*
@@ -109,11 +136,27 @@ IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info)
     if (has_wrong_identity(&build) && (identity_is_set(&build.live_identity) ||
                                        !ReindexIsProcessingIndex(RelationGetRelid(index)))) {
         build.is_second_try = true;
-        RelationTruncate(index, 0);
         result->heap_tuples = load_rows(&build, heap, index);
     }
     result->index_tuples = build.rows;
     MemoryContextDelete(build.row_context);
+}
+
+IndexBuildResult *shape_build(Relation heap, Relation index, IndexInfo *info)
+{
+    IndexBuildResult *result = palloc(sizeof *result);
+    int workers = parallel_build_workers(heap, index);
+
+    if (RelationGetNumberOfBlocks(index) != 0)
+        elog(ERROR, "index \"%s\" already contains data", RelationGetRelationName(index));
+
+    pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_LOADING);
+    pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_TOTAL,
+                                 (int64)Max(heap->rd_rel->reltuples, 0));
+    if (workers > 0)
+        start_afresh(index);
+    if (workers == 0 || !parallel_build(heap, index, info, workers, result))
+        serial_build(heap, index, info, result);
 
     pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_LOGGING);
     if (RelationNeedsWAL(index))

@@ -9,6 +9,12 @@
 /* Before its first row, a search does about this share of the work of a sequential scan. */
 #define STARTUP_SHARE 0.05
 
+static Selectivity share_of(PlannerInfo *root, const IndexPath *path, List *ranges)
+{
+    return clauselist_selectivity(root, add_predicate_to_index_quals(path->indexinfo, ranges),
+                                  (int)path->indexinfo->rel->relid, JOIN_INNER, NULL);
+}
+
 /*
  * Reading values is not charged. The other plans read as many bytes from TOAST, which the planner
  * does not see.
@@ -18,17 +24,18 @@ void shape_cost_estimate(PlannerInfo *root, IndexPath *path, double loop_count, 
                          double *pages)
 {
     const IndexOptInfo *index = path->indexinfo;
-    QualCost order_cost;
+    QualCost distance_cost;
 
     *selectivity = 1;
     *correlation = 0;
     *pages = index->pages;
 
     /*
-     * Without ORDER BY, the index must lose even to a disabled plan. It has nothing to offer, and
-     * holds no pins, so it could not serve the index-only scan that count(*) would ask for.
+     * Without ORDER BY or a range, the index must lose even to a disabled plan. It has nothing to
+     * offer, and holds no pins, so it could not serve the index-only scan that count(*) would ask
+     * for.
      */
-    if (path->indexorderbys == NIL) {
+    if (path->indexorderbys == NIL && path->indexclauses == NIL) {
         *startup_cost = *total_cost = disable_cost * 1e6;
 #if PG_VERSION_NUM >= 180000
         path->path.disabled_nodes += 2;
@@ -36,13 +43,14 @@ void shape_cost_estimate(PlannerInfo *root, IndexPath *path, double loop_count, 
         return;
     }
 
-    *selectivity = clauselist_selectivity(root, add_predicate_to_index_quals(path->indexinfo, NIL),
-                                          (int)index->rel->relid, JOIN_INNER, NULL);
-    cost_qual_eval(&order_cost, path->indexorderbys, root);
+    List *ranges = get_quals_from_indexclauses(path->indexclauses);
+    double indexed = clamp_row_est(share_of(root, path, NIL) * index->rel->tuples);
 
-    double rows = clamp_row_est(*selectivity * index->rel->tuples);
+    *selectivity = share_of(root, path, ranges);
+    cost_qual_eval(&distance_cost, path->indexorderbys ? path->indexorderbys : ranges, root);
 
-    /* The query's own cost is left out too: the target list charges every plan for it. */
-    *startup_cost = rows * (cpu_operator_cost + STARTUP_SHARE * order_cost.per_tuple);
-    *total_cost = *startup_cost + rows * (cpu_index_tuple_cost + order_cost.per_tuple);
+    /* The query's own cost is left out too: every plan pays it. */
+    *startup_cost = indexed * (cpu_operator_cost + STARTUP_SHARE * distance_cost.per_tuple);
+    *total_cost = *startup_cost + clamp_row_est(*selectivity * index->rel->tuples) *
+                                      (cpu_index_tuple_cost + distance_cost.per_tuple);
 }

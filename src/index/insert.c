@@ -10,16 +10,15 @@ void index_add_null(Writer *writer, ItemPointer tid)
     writer_commit(writer);
 }
 
-void index_add_value(Writer *writer, ItemPointer tid, Datum value)
+static void add_value(Writer *writer, const IndexMethods *methods, ItemPointer tid, Datum value)
 {
-    const IndexMethods *methods = index_methods(writer->index);
     Identity identity = methods->identify(value);
 
     /* This reaches the metapage together with the first roster page. */
     if (!identity_is_set(&writer->meta.identity))
         writer->meta.identity = identity;
     methods->require_match(writer->index, &writer->meta.identity, &identity);
-    methods->add_row(writer, tid, value);
+    methods->insert(writer, tid, value);
 }
 
 bool shape_insert(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation heap,
@@ -31,14 +30,14 @@ bool shape_insert(Relation index, Datum *values, bool *nulls, ItemPointer tid, R
 
     /* Detoasting and catalog lookups take locks of their own, so they come before ours. */
     Datum value = nulls[0] ? 0 : PointerGetDatum(PG_DETOAST_DATUM(values[0]));
+    const IndexMethods *methods = index_methods(index);
     Writer writer;
 
-    index_methods(index);
-    writer_open(&writer, index, false);
+    writer_open(&writer, index);
     if (nulls[0])
         index_add_null(&writer, tid);
     else
-        index_add_value(&writer, tid, value);
+        add_value(&writer, methods, tid, value);
     writer_close(&writer);
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(context);

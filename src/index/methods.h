@@ -2,39 +2,69 @@
 #pragma once
 
 #include "access/genam.h"
-#include "access/skey.h"
 
 #include "index/queue.h"
 #include "index/roster.h"
 
-#define MAX_STRATEGIES 2
+enum {
+    STRATEGY_PLAIN = 1,
+    STRATEGY_WEIGHTED,
+    STRATEGY_WITHIN,
+    MAX_STRATEGIES = STRATEGY_WITHIN
+};
 
 /* The support function that returns the methods. */
 #define METHODS_PROCEDURE 1
 
-/* Values and queries arrive detoasted, and are never null. */
+/* A value to measure distances from, which is never null, and the greatest that is wanted. */
+typedef struct Goal {
+    Datum value;
+    int strategy; /* of an ordering operator that takes the value */
+    double radius;
+} Goal;
+
+typedef struct Quest {
+    const Goal *goals; /* ranges, and then ORDER BY items */
+    int count, first_order;
+    bool is_in_order; /* set by begin(): whether the first goal measures as the first item does */
+} Quest;
+
+/* Values arrive detoasted, and are never null. Each class numbers its rows in its own way. */
 typedef struct IndexMethods {
     PGFunction operators[MAX_STRATEGIES]; /* those whose results the index reproduces */
 
     /* What the value must share with all others in its index. Never all zeros. */
     Identity (*identify)(Datum value);
+    const char *(*describe)(Relation index, const Identity *identity);
 
     /* Raises an error unless the index can take a value of this identity. */
     void (*require_match)(Relation index, const Identity *held, const Identity *offered);
 
-    /* Ends with nothing left uncommitted, except in a build, which calls finish_build() last. */
-    void (*add_row)(Writer *writer, ItemPointer tid, Datum value);
+    /* Runs under the writers' lock, and ends with nothing left uncommitted. */
+    void (*insert)(Writer *writer, ItemPointer tid, Datum value);
+
+    /* These may hold rows back, and call writer_lock() for themselves. */
+    void (*build_row)(Writer *writer, ItemPointer tid, Datum value);
     void (*finish_build)(Writer *writer);
 
-    /* Reclaims what vacuum has freed. This and finish_build may be NULL. */
+    /* Vacuum calls these before it frees slots, given by slot_key() in order, and after. Optional.
+     */
+    void (*forget)(Relation index, const Meta *meta, const uint64 *keys, size_t count);
     void (*tidy)(Relation index);
 
-    /* A search, by the first of the keys. All its calls are made in one memory context. */
-    void *(*begin)(Relation index, const Meta *meta, const ScanKeyData *keys, int key_count);
-    bool (*peek)(void *search, Candidate *nearest);
+    /* A search, by the first of the goals. All its calls are made in one memory context. */
+    void *(*begin)(Relation index, const Meta *meta, Quest *quest);
+    bool (*peek)(void *search, Ranked *nearest);
     void (*advance)(void *search);
-    double (*distance)(void *search, uint32 row, int key);
-    bool (*find_tid)(void *search, uint32 row, ItemPointer tid); /* false if the row has gone */
+    double (*distance)(void *search, uint64 row, int goal);
+    bool (*find_tid)(void *search, uint64 row, ItemPointer tid); /* false if the row has gone */
+
+    /* With no writer about: checks the structure, and then whether one of `rows` has a value. */
+    void *(*audit)(Relation index, const Meta *meta, const RosterRow *rows, size_t count);
+    bool (*holds)(void *audit, size_t row, Datum value);
+
+    /* The leaves or the runs. */
+    int64 (*count_clusters)(Relation index, const Meta *meta);
 } IndexMethods;
 
 static inline const IndexMethods *index_methods(Relation index)

@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "port/pg_bitutils.h"
+#include "storage/buf_internals.h"
 #include "utils/memutils.h"
 
 #include "index/pin.h"
@@ -12,13 +13,13 @@
 #define rd_locator rd_node
 #endif
 
-/*
- * A pin through a hint does not count as a use of the page, so one in this many goes the long way.
- */
-#define REFRESH 16
-
 /* 2 MB of hints, which cover 4 GB of pages. A new session pays for clearing them. */
 #define MAX_HINTS (1 << 19)
+
+/* After a hint proves stale, this many pages must be found in buffers before hints count again. */
+#define DOUBT 256
+
+static int doubt;
 
 /* ReadRecentBuffer() checks what a buffer holds, so a stale or colliding hint does no harm. */
 static Buffer *hint_for(Relation index, BlockNumber block)
@@ -33,18 +34,45 @@ static Buffer *hint_for(Relation index, BlockNumber block)
     return &hints[(murmurhash32(RelationGetRelid(index)) + block) & (count - 1)];
 }
 
+/* A pin through a hint does not count as a use, so a page that needs one goes the long way. */
+static bool is_well_used(Buffer buffer)
+{
+    return BUF_STATE_GET_USAGECOUNT(pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state)) >
+           1;
+}
+
 Buffer pin_page(Relation index, BlockNumber block)
 {
-    static uint32 pins;
     Buffer *hint = hint_for(index, block);
 
     if (RelationUsesLocalBuffers(index))
         return ReadBuffer(index, block);
-    if (*hint != InvalidBuffer && murmurhash32(pins++) % REFRESH != 0 &&
+    if (*hint != InvalidBuffer && is_well_used(*hint) &&
         ReadRecentBuffer(index->rd_locator, MAIN_FORKNUM, block, *hint)) {
         pgstat_count_buffer_read(index);
         pgstat_count_buffer_hit(index);
         return *hint;
     }
-    return *hint = ReadBuffer(index, block);
+
+    Buffer buffer = ReadBuffer(index, block);
+
+    if (*hint != InvalidBuffer && *hint != buffer)
+        doubt = DOUBT;
+    return *hint = buffer;
+}
+
+const char *expect_page(Relation index, BlockNumber block)
+{
+    Buffer *hint = hint_for(index, block);
+
+    if (RelationUsesLocalBuffers(index))
+        return NULL;
+    if (*hint == InvalidBuffer || doubt > 0) {
+        *hint = PrefetchBuffer(index, MAIN_FORKNUM, block).recent_buffer;
+        doubt = *hint == InvalidBuffer ? DOUBT : Max(doubt - 1, 0);
+        if (*hint == InvalidBuffer)
+            return NULL;
+    }
+    __builtin_prefetch(GetBufferDescriptor(*hint - 1), 1);
+    return BufferGetPage(*hint);
 }

@@ -3,28 +3,27 @@
 
 #include "index/queue.h"
 
-static inline void sift_up(Candidate *items, size_t hole, Candidate candidate)
+static inline void sift_up(Ranked *items, size_t hole, Ranked row)
 {
-    for (; hole > 0 && candidate.key < items[(hole - 1) / 2].key; hole = (hole - 1) / 2)
+    for (; hole > 0 && row.key < items[(hole - 1) / 2].key; hole = (hole - 1) / 2)
         items[hole] = items[(hole - 1) / 2];
-    items[hole] = candidate;
+    items[hole] = row;
 }
 
-void queue_push(Queue *queue, Candidate candidate)
+void queue_push(Queue *queue, Ranked row)
 {
     if (queue->count == queue->capacity) {
         queue->capacity = Max(2 * queue->capacity, 512);
-        queue->items = queue->items
-                           ? repalloc_huge(queue->items, queue->capacity * sizeof(Candidate))
-                           : palloc(queue->capacity * sizeof(Candidate));
+        queue->items = queue->items ? repalloc_huge(queue->items, queue->capacity * sizeof(Ranked))
+                                    : palloc(queue->capacity * sizeof(Ranked));
     }
-    sift_up(queue->items, queue->count++, candidate);
+    sift_up(queue->items, queue->count++, row);
 }
 
 /* The hole sinks to the bottom first, which needs no branch that could be mispredicted. */
-Candidate queue_pop(Queue *queue)
+Ranked queue_pop(Queue *queue)
 {
-    Candidate *items = queue->items, least = items[0];
+    Ranked *items = queue->items, least = items[0];
     size_t count = --queue->count, hole = 0;
 
     for (size_t child = 1; child < count; child = 2 * hole + 1) {
@@ -34,4 +33,11 @@ Candidate queue_pop(Queue *queue)
     }
     sift_up(items, hole, items[count]);
     return least;
+}
+
+void queue_free(Queue *queue)
+{
+    if (queue->items)
+        pfree(queue->items);
+    *queue = (Queue){0};
 }

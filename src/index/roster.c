@@ -4,8 +4,9 @@
 
 #include "index/roster.h"
 
-static BlockNumber add_page(Writer *writer, Roster *roster, int capacity, BlockNumber blocks)
+BlockNumber roster_add_page(Writer *writer, RosterId id, int capacity, BlockNumber blocks)
 {
+    Roster *roster = &writer->meta.rosters[id];
     BlockNumber block = writer->meta.next_block;
 
     writer_check_room(writer, block, blocks);
@@ -16,7 +17,10 @@ static BlockNumber add_page(Writer *writer, Roster *roster, int capacity, BlockN
     else
         roster_header(writer_edit(writer, roster->last, 0))->next = block;
     roster->last = block;
+    roster->first_with_room = Min(roster->first_with_room, block);
     writer->meta.next_block += blocks;
+    writer_save_meta(writer);
+    writer_commit(writer);
     return block;
 }
 
@@ -48,7 +52,7 @@ Slot roster_find_slot(Writer *writer, RosterId id, int capacity, BlockNumber blo
         CHECK_FOR_INTERRUPTS();
     }
     if (slot.page == InvalidBlockNumber)
-        slot.page = add_page(writer, roster, capacity, blocks);
+        slot.page = roster_add_page(writer, id, capacity, blocks);
     if (slot.page != roster->first_with_room) {
         roster->first_with_room = slot.page;
         writer_save_meta(writer);
@@ -66,22 +70,57 @@ Page roster_fill_slot(Writer *writer, Slot slot, ItemPointer tid)
     return page;
 }
 
-int roster_read_page(Relation index, BlockNumber *block, ItemPointerData *tids, uint64 *serials)
+void roster_free_slot(Writer *writer, RosterId id, Slot slot)
+{
+    Page page = writer_edit(writer, slot.page, 0);
+
+    ItemPointerSetInvalid(&roster_tids(page)[slot.number]);
+    roster_header(page)->used--;
+    if (slot.page < writer->meta.rosters[id].first_with_room) {
+        writer->meta.rosters[id].first_with_room = slot.page;
+        writer_save_meta(writer);
+    }
+}
+
+static Buffer read_page(Relation index, BlockNumber block, int slot)
+{
+    Buffer buffer = read_shared(index, block);
+    int capacity = roster_header(BufferGetPage(buffer))->capacity;
+
+    if (slot >= capacity || capacity > ROSTER_MAX_CAPACITY)
+        raise_corrupt_index(index, psprintf("has an invalid page at block %u", block));
+    return buffer;
+}
+
+int roster_read_page(Relation index, BlockNumber *block, RosterRow *rows, int *capacity)
 {
     CHECK_FOR_INTERRUPTS();
 
-    Buffer buffer = read_shared(index, *block);
+    Buffer buffer = read_page(index, *block, 0);
     Page page = BufferGetPage(buffer);
+    RosterHeader header = *roster_header(page);
+    const uint64 *serials =
+        header.capacity <= SERIALS_PER_PAGE ? (uint64 *)page_content(page) : NULL;
     int count = 0;
 
-    for (int number = 0; tids && number < roster_header(page)->capacity; number++) {
-        if (!ItemPointerIsValid(&roster_tids(page)[number]))
-            continue;
-        if (serials)
-            serials[count] = ((uint64 *)page_content(page))[number];
-        tids[count++] = roster_tids(page)[number];
-    }
-    *block = roster_header(page)->next;
+    for (int number = 0; rows && number < header.capacity; number++)
+        if (ItemPointerIsValid(&roster_tids(page)[number]))
+            rows[count++] = (RosterRow){
+                {*block, number}, serials ? serials[number] : 0, roster_tids(page)[number]};
     UnlockReleaseBuffer(buffer);
+    if (header.next <= *block)
+        raise_corrupt_index(index, psprintf("has an invalid page at block %u", *block));
+    *block = header.next;
+    if (capacity)
+        *capacity = header.capacity;
     return count;
+}
+
+bool roster_read_slot(Relation index, Slot slot, ItemPointer tid)
+{
+    Buffer buffer = read_page(index, slot.page, slot.number);
+
+    *tid = roster_tids(BufferGetPage(buffer))[slot.number];
+    UnlockReleaseBuffer(buffer);
+    return ItemPointerIsValid(tid);
 }

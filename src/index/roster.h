@@ -19,6 +19,31 @@ typedef struct Slot {
     int number;
 } Slot;
 
+/* Rises along a roster. */
+static inline uint64 slot_key(Slot slot)
+{
+    return (uint64)slot.page << 16 | (uint64)slot.number;
+}
+
+static inline Slot slot_from_key(uint64 key)
+{
+    return (Slot){(BlockNumber)(key >> 16), (uint16)key};
+}
+
+typedef struct PackedSlot {
+    uint16 page_high, page_low, number;
+} PackedSlot;
+
+static inline PackedSlot slot_pack(Slot slot)
+{
+    return (PackedSlot){(uint16)(slot.page >> 16), (uint16)slot.page, (uint16)slot.number};
+}
+
+static inline Slot slot_unpack(const PackedSlot *packed)
+{
+    return (Slot){(BlockNumber)packed->page_high << 16 | packed->page_low, packed->number};
+}
+
 static inline RosterHeader *roster_header(Page page)
 {
     return (RosterHeader *)PageGetContents(page);
@@ -30,19 +55,30 @@ static inline ItemPointerData *roster_tids(Page page)
     return (ItemPointerData *)((char *)page + BLCKSZ) - roster_header(page)->capacity;
 }
 
-/*
- * Finds the first free slot. If there is none, adds a page of `capacity` slots, and claims `blocks`
- * blocks for it, its own included. Call it with no change under way.
- */
+/* Adds a page of `capacity` slots, and claims `blocks` blocks for it, its own included. */
+BlockNumber roster_add_page(Writer *writer, RosterId id, int capacity, BlockNumber blocks);
+
+/* Finds the first free slot, or adds a page. Call this and the above with no change under way. */
 Slot roster_find_slot(Writer *writer, RosterId id, int capacity, BlockNumber blocks);
 
 /* Adds the row to the current change, and returns the page for editing. This makes it findable. */
 Page roster_fill_slot(Writer *writer, Slot slot, ItemPointer tid);
 
-/*
- * Copies a page's rows, of which there are at most ROSTER_MAX_CAPACITY, and moves to the next page.
- * Either array may be NULL. `serials` is for pages whose content is a number for each slot.
- */
-int roster_read_page(Relation index, BlockNumber *block, ItemPointerData *tids, uint64 *serials);
+void roster_free_slot(Writer *writer, RosterId id, Slot slot);
 
 #define ROSTER_MAX_CAPACITY ((int)(CONTENT_BYTES / sizeof(ItemPointerData)))
+
+/* A page with room for it holds a number for each slot, at the start of its content. */
+#define SERIALS_PER_PAGE ((int)(CONTENT_BYTES / (sizeof(uint64) + sizeof(ItemPointerData))))
+
+typedef struct RosterRow {
+    Slot slot;
+    uint64 serial;
+    ItemPointerData tid;
+} RosterRow;
+
+/* Copies a page's rows, and moves to the next page. Either pointer after `block` may be NULL. */
+int roster_read_page(Relation index, BlockNumber *block, RosterRow *rows, int *capacity);
+
+/* Returns false if the slot is free. */
+bool roster_read_slot(Relation index, Slot slot, ItemPointer tid);

@@ -1,5 +1,10 @@
-/* Turns ORDER BY items into a search, and its rows into tuples. Rows with no distance come last. */
+/*
+ * Turns ORDER BY items and range conditions into a search, and its rows into tuples. Rows with no
+ * distance come last, and only if there is no condition.
+ */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "access/relscan.h"
 #include "pgstat.h"
@@ -7,10 +12,11 @@
 #include "utils/snapmgr.h"
 
 #include "index/am.h"
+#include "pg/range.h"
 
 typedef struct Match {
-    uint32 row;
-    double distances[FLEXIBLE_ARRAY_MEMBER]; /* for each target */
+    uint64 row;
+    double distances[FLEXIBLE_ARRAY_MEMBER]; /* for each ORDER BY item that is not null */
 } Match;
 
 typedef struct Cursor {
@@ -18,16 +24,18 @@ typedef struct Cursor {
     bool has_begun;
     Meta meta;
 
-    /* The items that are not null. The search follows the first, and the others break its ties. */
-    int target_count;
+    /* The search follows the first goal. The others filter its rows, or break its ties. */
+    Goal *goals;
+    int goal_count, first_order; /* the goals from this one on are ORDER BY items */
+    bool is_in_order;
     const IndexMethods *methods;
     void *search;
-    List *matches; /* those at the current distance, nearest last */
+    List *matches; /* those that are next, with the nearest last */
 
     RosterId unlisted_roster; /* the next roster whose rows have no distance */
     BlockNumber next_page;
-    ItemPointerData *tids;
-    int tid_count;
+    RosterRow *rows;
+    int row_count;
 } Cursor;
 
 IndexScanDesc shape_begin_scan(Relation index, int key_count, int order_count)
@@ -35,8 +43,9 @@ IndexScanDesc shape_begin_scan(Relation index, int key_count, int order_count)
     IndexScanDesc scan = RelationGetIndexScan(index, key_count, order_count);
     Cursor *state = palloc0(sizeof *state);
 
-    state->context =
-        AllocSetContextCreate(CurrentMemoryContext, "shape index scan", ALLOCSET_DEFAULT_SIZES);
+    /* The first block outlives a rescan, and holds most of what a small search needs. */
+    state->context = AllocSetContextCreate(CurrentMemoryContext, "shape index scan", 96 * 1024,
+                                           ALLOCSET_DEFAULT_INITSIZE, ALLOCSET_DEFAULT_MAXSIZE);
     scan->xs_orderbyvals = palloc0(sizeof(Datum) * (size_t)order_count);
     scan->xs_orderbynulls = palloc0(sizeof(bool) * (size_t)order_count);
     scan->opaque = state;
@@ -49,7 +58,9 @@ void shape_rescan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey order
 
     MemoryContextReset(state->context);
     *state = (Cursor){.context = state->context};
-    if (orders)
+    if (keys && scan->numberOfKeys > 0)
+        memmove(scan->keyData, keys, sizeof *keys * (size_t)scan->numberOfKeys);
+    if (orders && scan->numberOfOrderBys > 0)
         memmove(scan->orderByData, orders, sizeof *orders * (size_t)scan->numberOfOrderBys);
 }
 
@@ -59,6 +70,28 @@ void shape_end_scan(IndexScanDesc scan)
 
     MemoryContextDelete(state->context);
     pfree(state);
+}
+
+/* Returns false if a condition is null, and so holds for no row. */
+static bool set_goals(IndexScanDesc scan, Cursor *state)
+{
+    Goal *goal = palloc(sizeof *goal * (size_t)(scan->numberOfKeys + scan->numberOfOrderBys));
+
+    state->goals = goal;
+    for (ScanKey key = scan->keyData; key < scan->keyData + scan->numberOfKeys; key++, goal++) {
+        if ((key->sk_flags & SK_ISNULL) ||
+            !range_from_datum(key->sk_argument, &goal->value, &goal->radius))
+            return false;
+        goal->value = PointerGetDatum(PG_DETOAST_DATUM_COPY(goal->value));
+        goal->strategy = STRATEGY_WEIGHTED;
+    }
+    for (ScanKey key = scan->orderByData; key < scan->orderByData + scan->numberOfOrderBys; key++)
+        if (!(key->sk_flags & SK_ISNULL))
+            *goal++ = (Goal){PointerGetDatum(PG_DETOAST_DATUM_COPY(key->sk_argument)),
+                             key->sk_strategy, INFINITY};
+    state->goal_count = (int)(goal - state->goals);
+    state->first_order = scan->numberOfKeys;
+    return true;
 }
 
 static void begin(IndexScanDesc scan, Cursor *state)
@@ -78,25 +111,17 @@ static void begin(IndexScanDesc scan, Cursor *state)
     state->has_begun = true;
     state->next_page = InvalidBlockNumber;
     state->meta = meta_read(scan->indexRelation);
-    state->unlisted_roster = ROSTER_VALUES;
-    if (state->meta.rosters[ROSTER_VALUES].pages == 0)
+    state->unlisted_roster = scan->numberOfKeys > 0 ? ROSTER_COUNT : ROSTER_VALUES;
+    if (state->meta.rosters[ROSTER_VALUES].pages == 0 || !set_goals(scan, state) ||
+        state->goal_count == 0)
         return;
 
-    ScanKey targets = palloc(sizeof *targets * (size_t)scan->numberOfOrderBys);
+    Quest quest = {state->goals, state->goal_count, state->first_order};
 
-    for (ScanKey key = scan->orderByData; key < scan->orderByData + scan->numberOfOrderBys; key++) {
-        if (!(key->sk_flags & SK_ISNULL)) {
-            targets[state->target_count] = *key;
-            targets[state->target_count++].sk_argument =
-                PointerGetDatum(PG_DETOAST_DATUM_COPY(key->sk_argument));
-        }
-    }
-    if (state->target_count > 0) {
-        state->methods = index_methods(scan->indexRelation);
-        state->search =
-            state->methods->begin(scan->indexRelation, &state->meta, targets, state->target_count);
-        state->unlisted_roster = ROSTER_NULLS;
-    }
+    state->methods = index_methods(scan->indexRelation);
+    state->search = state->methods->begin(scan->indexRelation, &state->meta, &quest);
+    state->is_in_order = quest.is_in_order;
+    state->unlisted_roster = Max(state->unlisted_roster, ROSTER_NULLS);
 }
 
 /* list_sort() passes no state, so each match ends with a negative distance. */
@@ -111,24 +136,40 @@ static int furthest_first(const ListCell *left, const ListCell *right)
     return (*a < *b) - (*a > *b);
 }
 
+static void add_match(Cursor *state, Ranked row)
+{
+    int orders = state->goal_count - state->first_order;
+    Match *match = palloc(sizeof(Match) + sizeof(double) * (size_t)(orders + 1));
+
+    for (int i = 0; i < state->goal_count; i++) {
+        bool is_known = i == 0 || (i == state->first_order && state->is_in_order);
+        double distance = is_known ? row.key : state->methods->distance(state->search, row.row, i);
+
+        if (!(distance <= state->goals[i].radius)) {
+            pfree(match);
+            return;
+        }
+        if (i >= state->first_order)
+            match->distances[i - state->first_order] = distance;
+    }
+    match->row = row.row;
+    match->distances[orders] = -1;
+    state->matches = lappend(state->matches, match);
+}
+
+/* Takes the rows that must be sorted together: one, those that tie, or a whole range. */
 static void find_matches(Cursor *state)
 {
-    int count = state->target_count;
-    Candidate nearest;
+    int orders = state->goal_count - state->first_order;
+    Ranked nearest;
 
-    while (state->methods->peek(state->search, &nearest) &&
-           (state->matches == NIL ||
-            nearest.key == ((Match *)linitial(state->matches))->distances[0])) {
-        Match *match = palloc(sizeof(Match) + sizeof(double) * (size_t)(count + 1));
-
-        match->row = nearest.row;
-        match->distances[0] = nearest.key;
-        for (int i = 1; i < count; i++)
-            match->distances[i] = state->methods->distance(state->search, nearest.row, i);
-        match->distances[count] = -1;
-        state->matches = lappend(state->matches, match);
+    while (state->methods->peek(state->search, &nearest)) {
+        if (state->matches && state->is_in_order &&
+            nearest.key != ((Match *)linitial(state->matches))->distances[0])
+            break;
+        add_match(state, nearest);
         state->methods->advance(state->search);
-        if (count == 1)
+        if (state->matches && orders <= state->is_in_order)
             return;
     }
     list_sort(state->matches, furthest_first);
@@ -148,7 +189,7 @@ static void set_distances(IndexScanDesc scan, const double *distances)
 static bool next_ranked_row(IndexScanDesc scan, Cursor *state)
 {
     for (bool found = false; !found;) {
-        if (state->matches == NIL && state->target_count > 0)
+        if (state->matches == NIL && state->search)
             find_matches(state);
         if (state->matches == NIL)
             return false;
@@ -165,18 +206,18 @@ static bool next_ranked_row(IndexScanDesc scan, Cursor *state)
 
 static bool next_unranked_row(IndexScanDesc scan, Cursor *state)
 {
-    if (state->tids == NULL)
-        state->tids = palloc(sizeof(ItemPointerData) * ROSTER_MAX_CAPACITY);
-    while (state->tid_count == 0) {
+    if (state->rows == NULL)
+        state->rows = palloc(sizeof(RosterRow) * ROSTER_MAX_CAPACITY);
+    while (state->row_count == 0) {
         if (state->next_page != InvalidBlockNumber)
-            state->tid_count =
-                roster_read_page(scan->indexRelation, &state->next_page, state->tids, NULL);
+            state->row_count =
+                roster_read_page(scan->indexRelation, &state->next_page, state->rows, NULL);
         else if (state->unlisted_roster < ROSTER_COUNT)
             state->next_page = state->meta.rosters[state->unlisted_roster++].first;
         else
             return false;
     }
-    scan->xs_heaptid = state->tids[--state->tid_count];
+    scan->xs_heaptid = state->rows[--state->row_count].tid;
     set_distances(scan, NULL);
     return true;
 }
@@ -194,4 +235,13 @@ bool shape_get_tuple(IndexScanDesc scan, ScanDirection direction)
     scan->xs_recheck = scan->xs_recheckorderby = false;
     MemoryContextSwitchTo(caller);
     return found;
+}
+
+int64 shape_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
+{
+    int64 count = 0;
+
+    for (; shape_get_tuple(scan, ForwardScanDirection); count++)
+        tbm_add_tuples(bitmap, &scan->xs_heaptid, 1, false);
+    return count;
 }

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/xloginsert.h"
+#include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 
@@ -63,48 +64,71 @@ void meta_create(Relation index, ForkNumber fork)
     UnlockReleaseBuffer(buffer);
 }
 
-void writer_open(Writer *writer, Relation index, bool is_building)
+void writer_open(Writer *writer, Relation index)
 {
-    if (!is_building)
-        LockPage(index, META_BLOCK, ExclusiveLock);
-    *writer = (Writer){.index = index,
-                       .meta = meta_read(index),
-                       .is_building = is_building,
-                       .context = CurrentMemoryContext,
-                       .file_blocks = RelationGetNumberOfBlocks(index)};
+    LockPage(index, META_BLOCK, ExclusiveLock);
+    *writer = (Writer){.index = index, .meta = meta_read(index), .context = CurrentMemoryContext};
 }
 
 void writer_close(Writer *writer)
 {
     writer_commit(writer);
-    if (!writer->is_building)
-        UnlockPage(writer->index, META_BLOCK, ExclusiveLock);
+    UnlockPage(writer->index, META_BLOCK, ExclusiveLock);
+}
+
+void writer_open_for_build(Writer *writer, Relation index, LWLock *lock, int builders)
+{
+    *writer = (Writer){.index = index,
+                       .meta = meta_read(index),
+                       .is_building = true,
+                       .build_lock = lock,
+                       .builders = builders,
+                       .context = CurrentMemoryContext};
+}
+
+void writer_lock(Writer *writer)
+{
+    CHECK_FOR_INTERRUPTS();
+    if (writer->build_lock) {
+        LWLockAcquire(writer->build_lock, LW_EXCLUSIVE);
+        writer->meta = meta_read(writer->index);
+    }
+}
+
+void writer_unlock(Writer *writer)
+{
+    writer_commit(writer);
+    if (writer->build_lock)
+        LWLockRelease(writer->build_lock);
 }
 
 /*
  * Blocks are claimed in the metapage, and the file follows when they are first written. Growing a
  * file is not logged, so that is the only order that also holds after recovery.
  */
-static Buffer read_or_extend(Writer *writer, BlockNumber block)
+void writer_extend(Writer *writer, BlockNumber block)
 {
-    if (block < writer->file_blocks)
-        return ReadBuffer(writer->index, block);
-    for (; writer->file_blocks < block; writer->file_blocks++)
+    if (block >= writer->file_blocks)
+        writer->file_blocks = RelationGetNumberOfBlocks(writer->index);
+    for (; writer->file_blocks <= block; writer->file_blocks++)
         ReleaseBuffer(ReadBuffer(writer->index, P_NEW));
-    writer->file_blocks++;
-    return ReadBuffer(writer->index, P_NEW);
 }
 
-static Page add_page(Writer *writer, BlockNumber block, size_t content_bytes, bool is_replaced)
+void writer_reserve(Writer *writer, int pages)
 {
-    if (writer->buffer_count == MAX_GENERIC_XLOG_PAGES)
+    if (writer->buffer_count + pages > MAX_GENERIC_XLOG_PAGES)
         writer_commit(writer);
+}
 
-    Buffer buffer = read_or_extend(writer, block);
+static Page lock_page(Writer *writer, BlockNumber block, bool is_replaced)
+{
+    writer_reserve(writer, 1);
+    writer_extend(writer, block);
+
+    Buffer buffer = pin_page(writer->index, block);
     Page page = BufferGetPage(buffer);
 
     LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-    writer->buffers[writer->buffer_count++] = buffer;
     if (writer->is_building) {
         MarkBufferDirty(buffer);
     } else {
@@ -113,6 +137,21 @@ static Page add_page(Writer *writer, BlockNumber block, size_t content_bytes, bo
         page = GenericXLogRegisterBuffer(
             writer->record, buffer, is_replaced || PageIsNew(page) ? GENERIC_XLOG_FULL_IMAGE : 0);
     }
+    writer->buffers[writer->buffer_count] = buffer;
+    writer->blocks[writer->buffer_count] = block;
+    return writer->pages[writer->buffer_count++] = page;
+}
+
+static Page add_page(Writer *writer, BlockNumber block, size_t content_bytes, bool is_replaced)
+{
+    int held = 0;
+
+    while (held < writer->buffer_count && writer->blocks[held] != block)
+        held++;
+
+    Page page =
+        held < writer->buffer_count ? writer->pages[held] : lock_page(writer, block, is_replaced);
+
     if (is_replaced)
         PageInit(page, BLCKSZ, 0);
     reserve_content(page, content_bytes);
@@ -149,4 +188,13 @@ void writer_commit(Writer *writer)
     writer->record = NULL;
     while (writer->buffer_count > 0)
         UnlockReleaseBuffer(writer->buffers[--writer->buffer_count]);
+}
+
+void vacuum_pause(void)
+{
+#if PG_VERSION_NUM >= 180000
+    vacuum_delay_point(false);
+#else
+    vacuum_delay_point();
+#endif
 }

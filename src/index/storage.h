@@ -2,6 +2,7 @@
 #pragma once
 
 #include "access/generic_xlog.h"
+#include "storage/lwlock.h"
 
 #include "index/pin.h"
 
@@ -36,12 +37,22 @@ typedef struct RunLink {
     uint32 unused;
 } RunLink;
 
+/* A node of the descriptor class's tree. Stamps are never reused. */
+typedef struct NodeLink {
+    BlockNumber block;
+    uint32 stamp;
+} NodeLink;
+
 typedef struct Meta {
     uint32 magic, version;
     Identity identity;
     Roster rosters[ROSTER_COUNT];
     BlockNumber next_block; /* the first that nothing has claimed */
-    uint32 unused;
+
+    /* For the descriptor class. */
+    NodeLink root;
+    uint32 tree_height, stamps;
+    BlockNumber free_node; /* META_BLOCK if there is none */
 
     /* For the histogram class. */
     RunLink first_run;
@@ -52,10 +63,14 @@ typedef struct Meta {
 typedef struct Writer {
     Relation index;
     Meta meta;
-    bool is_building; /* then nothing is logged, and nobody else can see the index */
-    BlockNumber file_blocks;
+    bool is_building;   /* then nothing is logged, and nobody else can see the index */
+    LWLock *build_lock; /* NULL unless several processes are building */
+    int builders;
+    BlockNumber file_blocks; /* the file has at least these */
     GenericXLogState *record;
     Buffer buffers[MAX_GENERIC_XLOG_PAGES];
+    BlockNumber blocks[MAX_GENERIC_XLOG_PAGES];
+    Page pages[MAX_GENERIC_XLOG_PAGES];
     int buffer_count;
     MemoryContext context; /* where the writer was opened */
     void *pending;         /* what an operator class holds back during a build */
@@ -74,8 +89,19 @@ Meta meta_read(Relation index);
 void meta_create(Relation index, ForkNumber fork);
 
 /* Waits for other writers. Readers never wait for this lock. */
-void writer_open(Writer *writer, Relation index, bool is_building);
+void writer_open(Writer *writer, Relation index);
 void writer_close(Writer *writer);
+
+/* A build's writer is not closed. It changes what others may see only between the next two. */
+void writer_open_for_build(Writer *writer, Relation index, LWLock *lock, int builders);
+void writer_lock(Writer *writer);
+void writer_unlock(Writer *writer);
+
+/* Makes the file reach this block. */
+void writer_extend(Writer *writer, BlockNumber block);
+
+/* Commits the current change, unless it has room for this many more pages. */
+void writer_reserve(Writer *writer, int pages);
 
 /*
  * Adds a page to the current change, and returns it for editing up to `content_bytes`. If the
@@ -93,3 +119,6 @@ void writer_check_room(const Writer *writer, BlockNumber start, BlockNumber bloc
 void writer_save_meta(Writer *writer);
 
 void writer_commit(Writer *writer);
+
+/* Lets vacuum sleep, or be cancelled. */
+void vacuum_pause(void);

@@ -1,91 +1,73 @@
-/* Vacuum frees roster slots, and then lets the operator class reclaim what it kept for them. */
+/* Vacuum frees roster slots, and lets the operator class drop what it keeps for them. */
 #include "postgres.h"
 
-#include "commands/vacuum.h"
-
 #include "index/am.h"
-#include "index/roster.h"
 
-#if PG_VERSION_NUM >= 180000
-#define vacuum_delay_point() vacuum_delay_point(false)
-#endif
+typedef struct Dead {
+    uint64 *keys; /* in order, as a roster's pages are */
+    size_t count, capacity;
+} Dead;
 
-typedef struct Sweep {
-    IndexVacuumInfo *info;
-    IndexBulkDeleteResult *stats;
-    IndexBulkDeleteCallback is_dead; /* NULL to count only */
-    void *state;
-} Sweep;
-
-static void remove_dead_rows(const Sweep *sweep, Buffer buffer)
+/* Returns how many rows stay. */
+static double find_dead(Relation index, BlockNumber block, IndexBulkDeleteCallback is_dead,
+                        void *state, Dead *dead)
 {
-    GenericXLogState *record = NULL;
-    Page page = BufferGetPage(buffer);
+    RosterRow *rows = palloc(sizeof *rows * ROSTER_MAX_CAPACITY);
+    double total = 0;
 
-    for (int number = 0; number < roster_header(page)->capacity; number++) {
-        ItemPointer tid = &roster_tids(page)[number];
-
-        if (!ItemPointerIsValid(tid) || !sweep->is_dead(tid, sweep->state))
-            continue;
-        if (record == NULL) {
-            record = GenericXLogStart(sweep->info->index);
-            page = GenericXLogRegisterBuffer(record, buffer, 0);
-        }
-        ItemPointerSetInvalid(&roster_tids(page)[number]);
-        roster_header(page)->used--;
-        sweep->stats->tuples_removed++;
-    }
-    if (record)
-        GenericXLogFinish(record);
-}
-
-/* Returns the first page with a free slot. */
-static BlockNumber sweep_roster(const Sweep *sweep, BlockNumber block)
-{
-    BlockNumber first_with_room = InvalidBlockNumber;
-
+    *dead = (Dead){palloc(sizeof(uint64) * ROSTER_MAX_CAPACITY), 0, ROSTER_MAX_CAPACITY};
     while (block != InvalidBlockNumber) {
-        vacuum_delay_point();
+        vacuum_pause();
 
-        Buffer buffer = ReadBufferExtended(sweep->info->index, MAIN_FORKNUM, block, RBM_NORMAL,
-                                           sweep->info->strategy);
-        const RosterHeader *header = roster_header(BufferGetPage(buffer));
+        int count = roster_read_page(index, &block, rows, NULL);
 
-        LockBuffer(buffer, sweep->is_dead ? BUFFER_LOCK_EXCLUSIVE : BUFFER_LOCK_SHARE);
-        if (sweep->is_dead)
-            remove_dead_rows(sweep, buffer);
-        sweep->stats->num_index_tuples += header->used;
-        if (header->used < header->capacity)
-            first_with_room = Min(first_with_room, block);
-        block = header->next;
-        UnlockReleaseBuffer(buffer);
+        if (dead->count + (size_t)count > dead->capacity)
+            dead->keys = repalloc_huge(dead->keys, (dead->capacity *= 2) * sizeof(uint64));
+        for (int i = 0; i < count && is_dead; i++)
+            if (is_dead(&rows[i].tid, state))
+                dead->keys[dead->count++] = slot_key(rows[i].slot);
+        total += count;
     }
-    return first_with_room;
+    pfree(rows);
+    return total - (double)dead->count;
 }
 
-static void offer_room(Relation index, RosterId id, BlockNumber block)
+static void free_slots(Relation index, RosterId id, const Dead *dead)
 {
-    Writer writer;
+    for (size_t i = 0; i < dead->count;) {
+        BlockNumber page = slot_from_key(dead->keys[i]).page;
+        Writer writer;
 
-    writer_open(&writer, index, false);
-    if (block < writer.meta.rosters[id].first_with_room) {
-        writer.meta.rosters[id].first_with_room = block;
-        writer_save_meta(&writer);
+        vacuum_pause();
+        writer_open(&writer, index);
+        for (; i < dead->count && slot_from_key(dead->keys[i]).page == page; i++)
+            roster_free_slot(&writer, id, slot_from_key(dead->keys[i]));
+        writer_close(&writer);
     }
-    writer_close(&writer);
 }
 
+/* With no callback, it only counts. */
 IndexBulkDeleteResult *shape_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
                                          IndexBulkDeleteCallback is_dead, void *state)
 {
-    Sweep sweep = {info, stats ? stats : palloc0(sizeof *stats), is_dead, state};
+    const IndexMethods *methods = index_methods(info->index);
     Meta meta = meta_read(info->index);
 
-    sweep.stats->num_index_tuples = 0;
-    for (RosterId id = 0; id < ROSTER_COUNT; id++)
-        offer_room(info->index, id, sweep_roster(&sweep, meta.rosters[id].first));
-    sweep.stats->num_pages = RelationGetNumberOfBlocks(info->index);
-    return sweep.stats;
+    stats = stats ? stats : palloc0(sizeof *stats);
+    stats->num_index_tuples = 0;
+    for (RosterId id = 0; id < ROSTER_COUNT; id++) {
+        Dead dead;
+
+        stats->num_index_tuples +=
+            find_dead(info->index, meta.rosters[id].first, is_dead, state, &dead);
+        if (id == ROSTER_VALUES && methods->forget && dead.count > 0)
+            methods->forget(info->index, &meta, dead.keys, dead.count);
+        free_slots(info->index, id, &dead);
+        stats->tuples_removed += (double)dead.count;
+        pfree(dead.keys);
+    }
+    stats->num_pages = RelationGetNumberOfBlocks(info->index);
+    return stats;
 }
 
 IndexBulkDeleteResult *shape_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)

@@ -29,12 +29,16 @@ static const IndexMethods *find_methods(const FormData_pg_opclass *class)
 static const char *find_fault(const FormData_pg_amop *member, Oid indexed_type,
                               const IndexMethods *methods)
 {
+    bool is_range = member->amopstrategy == STRATEGY_WITHIN;
     FmgrInfo function;
 
-    if (member->amoppurpose != AMOP_ORDER ||
-        !opfamily_can_sort_type(member->amopsortfamily, FLOAT8OID))
+    if (is_range && member->amoppurpose != AMOP_SEARCH)
+        return "is not a search operator";
+    if (!is_range && (member->amoppurpose != AMOP_ORDER ||
+                      !opfamily_can_sort_type(member->amopsortfamily, FLOAT8OID)))
         return "is not an ordering operator for double precision";
-    if (!check_amop_signature(member->amopopr, FLOAT8OID, indexed_type, member->amoprighttype))
+    if (!check_amop_signature(member->amopopr, is_range ? BOOLOID : FLOAT8OID, indexed_type,
+                              member->amoprighttype))
         return "has the wrong signature";
     fmgr_info(get_opcode(member->amopopr), &function);
     if (function.fn_addr != methods->operators[member->amopstrategy - 1])

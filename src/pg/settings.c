@@ -12,6 +12,7 @@
 int worker_memory_kb = 4096 * MEGABYTE_KB;
 int worker_timeout_ms = 5 * 60 * 1000;
 int reference_cache_kb = 64 * MEGABYTE_KB;
+int probes_setting;
 static int simd_setting = SIMD_AVX512;
 
 static void assign_simd(int level, void *extra)
@@ -39,6 +40,10 @@ void settings_define(void)
                             "shape_adaptive() has read.",
                             NULL, &reference_cache_kb, reference_cache_kb, 0, MAX_KILOBYTES,
                             PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+    DefineCustomIntVariable("shapesearch.probes",
+                            "Limits a search by <-> to this many of the index's leaves.",
+                            "0 keeps searches exact.", &probes_setting, 0, 0, 1000000, PGC_USERSET,
+                            GUC_EXPLAIN, NULL, NULL, NULL);
     DefineCustomEnumVariable("shapesearch.simd", "Sets the highest instruction set to use.",
                              "Instructions that the CPU lacks are never used.", &simd_setting,
                              simd_setting, simd_levels, PGC_USERSET, 0, NULL, assign_simd, NULL);

@@ -4,5 +4,6 @@
 extern int worker_memory_kb;
 extern int worker_timeout_ms;
 extern int reference_cache_kb;
+extern int probes_setting;
 
 void settings_define(void);

@@ -1,19 +1,22 @@
 """Prints retrieval quality and timings, measured through SQL, for a folder of labelled meshes."""
 
 import argparse
-import os
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import beside_pgvector
 import extraction
 import peers
 import quality
 import scan_speed
 import scans
 import searching
-from collection import connect, generated, list_models
+from collection import generated, list_models
+from copies import Copies
+from measure import connect_on_one_core
 
-SECTIONS = ("quality", "extraction", "search", "scans", "peers", "scale", "paper")
+SECTIONS = ("quality", "extraction", "search", "scans", "peers", "scale", "paper", "pgvector")
 
 
 def main() -> None:
@@ -24,6 +27,7 @@ def main() -> None:
     parser.add_argument(
         "--scans", type=Path, action="append", help="a folder of scans, each named like its model"
     )
+    parser.add_argument("--cache", type=Path, help="keeps this folder's deformed copies")
     parser.add_argument("--plot", type=Path, help="an SVG file for precision and recall")
     arguments = parser.parse_args()
     sections = arguments.only or SECTIONS[:5]
@@ -32,21 +36,16 @@ def main() -> None:
         models = list_models(arguments.folder or stack.enter_context(generated(800, seed=2)))
         if len(models) < 20:
             raise SystemExit("The benchmark needs a folder of at least 20 meshes.")
-        searching.give_server_memory(arguments.rows)
-        # When psycopg prepares statements of its own, it also deallocates everyone else's.
-        connection = stack.enter_context(connect(prepare_threshold=None))
-
-        # The client, the backend and the worker it starts all share one core.
-        core = {max(os.sched_getaffinity(0))}
-        os.sched_setaffinity(0, core)
-        os.sched_setaffinity(connection.info.backend_pid, core)
+        searching.configure_server(256 + arguments.rows // (100 if sections == ["pgvector"] else 8))
+        connection = stack.enter_context(connect_on_one_core())
+        cache = arguments.cache or Path(stack.enter_context(TemporaryDirectory()))
 
         if "quality" in sections:
             quality.report(connection, models, arguments.plot)
         if "extraction" in sections:
             extraction.report(connection, models)
         if "search" in sections:
-            searching.report(connection, models, arguments.rows)
+            searching.report(connection, Copies.of(connection, models, cache), arguments.rows)
         if "scans" in sections:
             scans.report(connection, models, arguments.scans or [])
         if "peers" in sections:
@@ -56,6 +55,10 @@ def main() -> None:
             scan_speed.report_scale(connection, models, arguments.rows)
         if "paper" in sections:
             scans.report_paper(connection, models, arguments.scans or [])
+        if "pgvector" in sections:
+            copies = Copies.of(connection, models, cache)
+            connection.close()
+            beside_pgvector.report(copies, arguments.rows)
 
 
 if __name__ == "__main__":

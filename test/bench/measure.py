@@ -1,13 +1,31 @@
 """Timing and printing."""
 
+import os
 import time
 from collections.abc import Sequence
 
-from collection import Connection
+from collection import Connection, connect
 from psycopg import pq
 
 DEFAULT = "vlad+pan+pair"
 OCTANTS = "dbf+sil+rsh:octants"
+
+
+def connect_on_one_core() -> Connection:
+    """The client, the backend and the worker it starts all share one core."""
+    # When psycopg prepares statements of its own, it also deallocates everyone else's.
+    connection = connect(prepare_threshold=None)
+    core = {max(os.sched_getaffinity(0))}
+    os.sched_setaffinity(0, core)
+    os.sched_setaffinity(connection.info.backend_pid, core)
+    return connection
+
+
+def has_pgvector(connection: Connection) -> bool:
+    if connection.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'").rowcount:
+        return True
+    print("This server has no pgvector. Set PG_CONFIG to one that has, to compare with it.")
+    return False
 
 
 class Statement:

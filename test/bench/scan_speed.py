@@ -4,7 +4,7 @@ from itertools import cycle, islice
 from statistics import mean
 
 from collection import Connection, Model, derived
-from measure import Statement, print_heading, print_row
+from measure import Statement, has_pgvector, print_heading, print_row
 from scans import fill, readable
 from searching import time_searches
 
@@ -26,7 +26,6 @@ def report_pgvector(connection: Connection, models: list[Model]) -> None:
     models = list(islice(cycle(readable(connection, models)), 720))
     fill(connection, models, "")
     queries = make_queries(connection, models)
-    connection.execute("SET max_parallel_workers_per_gather = 0; SET jit = off")
     index_ms, found = time_searches(connection, TOP_10.format("seen"), queries, use_index=True)
     scan_ms, expected = time_searches(connection, TOP_10.format("seen"), queries, use_index=False)
     if found != expected:
@@ -35,11 +34,10 @@ def report_pgvector(connection: Connection, models: list[Model]) -> None:
     print_row(["our index", f"{index_ms:.2f}", "1"])
     print_row(["our sequential scan", f"{scan_ms:.2f}", f"{scan_ms / index_ms:.0f}"])
 
-    if not connection.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'").rowcount:
-        print("This server has no pgvector. Set PG_CONFIG to one that has, to compare with it.")
+    if not has_pgvector(connection):
         return
     connection.execute(
-        f"""CREATE EXTENSION vector;
+        f"""CREATE EXTENSION IF NOT EXISTS vector;
             CREATE TABLE sparse (id int, v sparsevec) WITH (toast_tuple_target = 8160);
             ALTER TABLE sparse ALTER v SET STORAGE main;
             INSERT INTO sparse SELECT id, {AS_SPARSEVEC.format("histogram")}

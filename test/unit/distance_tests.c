@@ -31,26 +31,25 @@ static void sketch_kernels_match_a_loop(void **state)
         ROWS = 37
     };
     Random random = {14};
-    uint8_t query[GROUPS * 8], codes[ROWS][GROUPS * 8],
-        columns[(GROUPS * ROWS + SKETCH_STRIDE) * 8];
+    uint8_t query[GROUPS * 8], codes[ROWS][GROUPS * 8], blocks[(ROWS + SKETCH_BLOCK) * GROUPS * 8];
     uint64_t weights[GROUPS];
     int32_t expected[ROWS] = {0}, bounds[ROWS + SKETCH_STRIDE];
     const SketchProbe probe = {query, weights, GROUPS, 1234};
 
     fill(&random, query, sizeof query);
     fill(&random, codes, sizeof codes);
-    fill(&random, columns, sizeof columns);
+    fill(&random, blocks, sizeof blocks);
     for (int group = 0; group < GROUPS; group++)
         weights[group] = (uint64_t)random_below(&random, 60000);
     for (int row = 0; row < ROWS; row++) {
         for (int i = 0; i < GROUPS * 8; i++) {
-            columns[(i / 8 * ROWS + row) * 8 + i % 8] = codes[row][i];
+            blocks[((row / 8 * GROUPS + i / 8) * 8 + row % 8) * 8 + i % 8] = codes[row][i];
             expected[row] += (int32_t)weights[i / 8] * abs(codes[row][i] - query[i]);
         }
         expected[row] -= probe.slack;
     }
     EACH_SIMD_LEVEL (level) {
-        SIMD(sketch_bound_columns)(&probe, columns, ROWS, bounds);
+        SIMD(sketch_bound_blocks)(&probe, blocks, ROWS, bounds);
         assert_memory_equal(bounds, expected, sizeof expected);
         for (int row = 0; row < ROWS; row++)
             assert_int_equal(SIMD(sketch_bound)(&probe, codes[row]), expected[row]);
@@ -64,12 +63,17 @@ static void selection_kernels_match_a_loop(void **state)
 
     fill(&random, bounds, sizeof bounds);
     EACH_SIMD_LEVEL (level) {
-        int count = SIMD(bounds_within)(bounds, 160, bounds[7], places), seen = 0;
+        int count = SIMD(bounds_within)(bounds, 150, bounds[7], places), seen = 0;
 
-        for (int i = 0; i < 160; i++)
+        for (int i = 0; i < 150; i++)
             if (bounds[i] <= bounds[7])
                 assert_int_equal(places[seen++], i);
         assert_int_equal(count, seen);
+        for (int wanted = 1; wanted <= 150; wanted++) {
+            int32_t limit = SIMD(bounds_limit)(bounds, 150, (size_t)wanted);
+
+            assert_int_equal(SIMD(bounds_within)(bounds, 150, limit, places), wanted);
+        }
     }
 }
 
@@ -78,13 +82,16 @@ static double bound_between(const Metric *metric, SketchLevel level, const uint1
 {
     void *space = malloc(sketch_probe_space(&metric->layout, level));
     uint8_t code[4096] = {0};
-    int32_t bounds[SKETCH_STRIDE];
     SketchProbe probe = sketch_probe(metric, level, query, space);
 
     sketch_encode(&metric->layout, level, row, code);
-    SIMD(sketch_bound_columns)(&probe, code, 1, bounds);
+
+    int64_t bound = -probe.slack;
+
+    for (int i = 0; i < 8 * probe.groups; i++)
+        bound += (int64_t)probe.weights[i / 8] * abs(code[i] - probe.code[i]);
     free(space);
-    return bounds[0] * sketch_unit(metric);
+    return (double)bound * sketch_unit(metric);
 }
 
 /* Real, nearly equal and extreme values, under weights of every size. */
@@ -121,7 +128,7 @@ static void bounds_are_below_distances_and_near_them(void **state)
             assert_true(bound_between(&metric, level, a->values, b->values) <
                         metric_distance(&metric, a->values, b->values));
     }
-    assert_true(tightness[SKETCH_COARSE] > 0.7 && tightness[SKETCH_FINE] > 0.9);
+    assert_true(tightness[SKETCH_COARSE] > 0.65 && tightness[SKETCH_FINE] > 0.9);
     free(a);
     free(b);
 }

@@ -1,14 +1,10 @@
-/* The operator class for shape_descriptor. */
 #include "postgres.h"
 
+#include "index/descriptor/descriptor.h"
 #include "index/descriptor/search.h"
-#include "index/methods.h"
+#include "index/descriptor/tree.h"
 #include "pg/datum.h"
-
-enum {
-    STRATEGY_DESCRIPTOR = 1,
-    STRATEGY_QUERY
-};
+#include "pg/settings.h"
 
 typedef struct DescriptorIdentity {
     Recipe recipe;
@@ -23,6 +19,7 @@ typedef struct Ranking {
 
 extern Datum shape_distance(PG_FUNCTION_ARGS);
 extern Datum shape_distance_to_query(PG_FUNCTION_ARGS);
+extern Datum shape_is_within(PG_FUNCTION_ARGS);
 
 static Identity identify(Datum value)
 {
@@ -63,33 +60,62 @@ static void require_match(Relation index, const Identity *held, const Identity *
                          "the index again.")));
 }
 
-static void add_row(Writer *writer, ItemPointer tid, Datum value)
+const SegmentShape *shape_of_index(Relation index, const Identity *identity)
 {
-    const Descriptor *descriptor = (Descriptor *)DatumGetPointer(value);
+    Recipe recipe = recipe_of(index, identity);
 
-    segment_add_row(writer, segment_shape(&descriptor->recipe), tid, descriptor->values);
+    return segment_shape(&recipe);
 }
 
-static void *begin(Relation index, const Meta *meta, const ScanKeyData *keys, int key_count)
+static const char *describe(Relation index, const Identity *identity)
 {
-    Ranking *ranking = palloc(sizeof *ranking + sizeof(Target) * (size_t)key_count);
-    Recipe recipe = recipe_of(index, &meta->identity);
+    Recipe recipe = recipe_of(index, identity);
 
-    for (int i = 0; i < key_count; i++) {
-        ValueType type = keys[i].sk_strategy == STRATEGY_QUERY ? VALUE_QUERY : VALUE_DESCRIPTOR;
-        const Descriptor *query = value_from_datum(keys[i].sk_argument, type);
+    return pstrdup(recipe_name(&recipe).text);
+}
 
-        require_same_recipe(&recipe, &query->recipe);
-        metric_init(&ranking->targets[i].metric, &recipe);
-        if (type == VALUE_QUERY)
-            metric_use_query(&ranking->targets[i].metric, query);
-        ranking->targets[i].values = query->values;
+static void forget(Relation index, const Meta *meta, const uint64 *keys, size_t count)
+{
+    tree_forget(index, shape_of_index(index, &meta->identity), keys, count);
+}
+
+static bool measure_alike(const Target *a, const Target *b)
+{
+    const Layout *layout = &a->metric.layout;
+
+    return memcmp(a->values, b->values, (size_t)layout->dimensions * sizeof *a->values) == 0 &&
+           memcmp(a->metric.factors, b->metric.factors, (size_t)layout->count * sizeof(double)) ==
+               0;
+}
+
+static void *begin(Relation index, const Meta *meta, Quest *quest)
+{
+    Ranking *ranking = palloc(sizeof *ranking + sizeof(Target) * (size_t)quest->count);
+    const SegmentShape *shape = shape_of_index(index, &meta->identity);
+    Target *targets = ranking->targets;
+
+    for (int i = 0; i < quest->count; i++) {
+        ValueType type =
+            quest->goals[i].strategy == STRATEGY_PLAIN ? VALUE_DESCRIPTOR : VALUE_QUERY;
+        const Descriptor *query = value_from_datum(quest->goals[i].value, type);
+
+        require_same_recipe(&shape->metric.recipe, &query->recipe);
+        metric_of(&targets[i].metric, query, type);
+        targets[i].values = query->values;
     }
-    search_begin(&ranking->search, index, &meta->rosters[ROSTER_VALUES], ranking->targets);
+    quest->is_in_order =
+        quest->first_order < quest->count && measure_alike(targets, &targets[quest->first_order]);
+
+    ranking->search = (Search){.target = targets,
+                               .radius = quest->goals[0].radius,
+                               .takes_all = !quest->is_in_order,
+                               .probes = quest->first_order == 0 ? probes_setting : 0};
+    probe_begin(&ranking->search.probe, index, meta, shape, targets);
+    search_begin(&ranking->search);
     return ranking;
 }
 
-static bool peek(void *ranking, Candidate *nearest)
+static bool peek(void *ranking, Ranked *nearest)
 {
     return search_peek(&((Ranking *)ranking)->search, nearest);
 }
@@ -99,32 +125,51 @@ static void advance(void *ranking)
     search_advance(&((Ranking *)ranking)->search);
 }
 
-static double distance(void *state, uint32 row, int key)
+static double distance(void *state, uint64 row, int goal)
 {
     const Ranking *ranking = state;
+    Slot slot = slot_from_key(row);
     double result;
 
-    probe_distances(&ranking->search.probe, &ranking->targets[key], &row, 1, &result);
+    probe_distances(&ranking->search.probe, &ranking->targets[goal], &slot, 1, &result);
     return result;
 }
 
-static bool find_tid(void *ranking, uint32 row, ItemPointer tid)
+static bool find_tid(void *ranking, uint64 row, ItemPointer tid)
 {
-    return probe_tid(&((Ranking *)ranking)->search.probe, row, tid);
+    return roster_read_slot(((Ranking *)ranking)->search.probe.descent.index, slot_from_key(row),
+                            tid);
+}
+
+static int64 count_leaves(Relation index, const Meta *meta)
+{
+    Descent descent = {shape_of_index(index, &meta->identity), index, .leaf_width = WHOLE_TREE,
+                       .node_width = WHOLE_TREE};
+
+    descent_run(&descent);
+    return descent.levels[0].count;
 }
 
 PG_FUNCTION_INFO_V1(shape_descriptor_methods);
 Datum shape_descriptor_methods(PG_FUNCTION_ARGS)
 {
-    static const IndexMethods methods = {.operators = {shape_distance, shape_distance_to_query},
-                                         .identify = identify,
-                                         .require_match = require_match,
-                                         .add_row = add_row,
-                                         .begin = begin,
-                                         .peek = peek,
-                                         .advance = advance,
-                                         .distance = distance,
-                                         .find_tid = find_tid};
+    static const IndexMethods methods = {
+        .operators = {shape_distance, shape_distance_to_query, shape_is_within},
+        .identify = identify,
+        .describe = describe,
+        .require_match = require_match,
+        .insert = descriptor_insert,
+        .build_row = descriptor_build_row,
+        .finish_build = descriptor_finish_build,
+        .forget = forget,
+        .begin = begin,
+        .peek = peek,
+        .advance = advance,
+        .distance = distance,
+        .find_tid = find_tid,
+        .audit = descriptor_audit,
+        .holds = descriptor_holds,
+        .count_clusters = count_leaves};
 
     PG_RETURN_POINTER(&methods);
 }

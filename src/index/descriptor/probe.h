@@ -1,36 +1,44 @@
-/* One query's access to the stored rows, which are numbered in the order of their slots. */
+/* One query's access to the stored rows. */
 #pragma once
 
-#include "index/descriptor/segment.h"
+#include "index/descriptor/descent.h"
+#include "index/queue.h"
 
-/* The coarse bound of a slot that is free, or that the search has dealt with. */
-#define NO_BOUND INT32_MAX
-
-#define PROBE_BATCH 1024
-
-/* One ORDER BY item. */
+/* One ORDER BY item, or the centre of a range. */
 typedef struct Target {
     Metric metric;
     const uint16_t *values;
 } Target;
 
 typedef struct Probe {
-    Relation index;
-    const SegmentShape *shape;
+    Descent descent;
     SketchProbe sketches[SKETCH_LEVELS];
+    SketchReach reach;
     double unit; /* what a bound of 1 is worth */
-    BlockNumber *segments;
-    uint32 rows;     /* a multiple of 16 */
-    int32_t *bounds; /* each row's coarse bound */
+
+    /* Bits by slot_ordinal(). A row is queued once, though a split can show it a second time. */
+    uint64 *sighted, *queued;
+    size_t ordinals;
+    BlockNumber *segments; /* of the sighted rows */
+
+    /* The rows in hand. */
+    Slot *slots;
+    int32 *bounds;
+    size_t count, capacity;
 } Probe;
 
-/* Reads the coarse codes of all the segments on the roster. */
-void probe_begin(Probe *probe, Relation index, const Roster *roster, const Target *target);
+void probe_begin(Probe *probe, Relation index, const Meta *meta, const SegmentShape *shape,
+                 const Target *target);
 
-/* These two take at most PROBE_BATCH rows. Rising rows are quickest. */
-void probe_fine_bounds(const Probe *probe, const uint32 *rows, int count, int32_t *bounds);
-void probe_distances(const Probe *probe, const Target *target, const uint32 *rows, int count,
+/* Lists this many leaves, or WHOLE_TREE, with the nearest centres. */
+void probe_list_leaves(Probe *probe, int count);
+
+/* Queues the rows of the listed leaves whose bounds are at most `limit`. */
+void probe_sweep(Probe *probe, int32 limit, Queue *queue);
+
+/* Queues about `rows` rows of least coarse bound, from the nearest `leaves` of the listed leaves.
+ */
+void probe_scout(Probe *probe, int leaves, size_t rows, Queue *queue);
+
+void probe_distances(const Probe *probe, const Target *target, const Slot *slots, int count,
                      double *distances);
-
-/* Returns false if vacuum has freed the row's slot since the probe began. */
-bool probe_tid(const Probe *probe, uint32 row, ItemPointer tid);

@@ -1,22 +1,27 @@
-/* Exact nearest-first search, which goes on for as long as rows are asked for. */
+/* Nearest-first search, which goes on for as long as rows are asked for. */
 #pragma once
 
 #include "index/descriptor/probe.h"
 #include "index/queue.h"
 
+/* Rows are numbered by slot_key(). */
 typedef struct Search {
     Probe probe;
     const Target *target;
     Queue queue;
     double frontier; /* every row that has not entered the queue is further than this */
+    double radius;   /* no further row is wanted */
+    bool takes_all;  /* whether every row within the radius will be asked for */
+    int probes;      /* how many leaves to read for the first few rows, or 0 for an exact search */
     size_t returned;
+    double last_distance;
 } Search;
 
-/* All of a search's calls must be made in one memory context. */
-void search_begin(Search *search, Relation index, const Roster *roster, const Target *target);
+/* The caller sets all but the queue and the frontier. All calls must be in one memory context. */
+void search_begin(Search *search);
 
 /* Shows the nearest row that is left. Returns false if there is none. */
-bool search_peek(Search *search, Candidate *nearest);
+bool search_peek(Search *search, Ranked *nearest);
 
 /* Removes the row that search_peek() showed. */
 void search_advance(Search *search);

@@ -2,21 +2,30 @@
 
 #include "utils/memutils.h"
 
-#include "index/descriptor/segment.h"
+#include "index/descriptor/node.h"
 
 static void measure(const Recipe *recipe, SegmentShape *shape)
 {
-    /* The kernel reads on to the end of a vector after the last column. */
-    const int overrun = SKETCH_STRIDE * POOL_GROUP;
+    const Layout *layout = &shape->metric.layout;
 
-    recipe_layout(recipe, &shape->layout);
-    shape->coarse_bytes = sketch_bytes(&shape->layout, SKETCH_COARSE);
-    shape->rows = (CONTENT_BYTES - overrun) / (shape->coarse_bytes + (int)sizeof(ItemPointerData));
+    metric_init(&shape->metric, recipe);
+
+    int value_bytes = layout->dimensions * (int)sizeof(uint16_t);
+
+    shape->rows = Min(Max(SEGMENT_BYTES / value_bytes, 8), ROSTER_MAX_CAPACITY);
     shape->blocks = 1;
-    shape->fine = shelf_add(&shape->blocks, shape->rows, sketch_bytes(&shape->layout, SKETCH_FINE));
-    shape->values =
-        shelf_add(&shape->blocks, shape->rows, shape->layout.dimensions * (int)sizeof(uint16_t));
-    shape->sketch_fingerprint = sketch_fingerprint(&shape->layout);
+    shape->fine = shelf_add(&shape->blocks, shape->rows, sketch_bytes(layout, SKETCH_FINE));
+    shape->values = shelf_add(&shape->blocks, shape->rows, value_bytes);
+    shape->sketch_fingerprint = sketch_fingerprint(layout);
+
+    shape->coarse_bytes = sketch_bytes(layout, SKETCH_COARSE);
+    if (shape->coarse_bytes > MAX_COARSE_BYTES)
+        elog(ERROR, "the coarse code of this recipe is too long");
+    shape->coarse = sketch_probe(
+        &shape->metric, SKETCH_COARSE, palloc0((size_t)value_bytes),
+        MemoryContextAlloc(TopMemoryContext, sketch_probe_space(layout, SKETCH_COARSE)));
+    shape->coarse_unit = sketch_unit(&shape->metric);
+    node_measure(shape, recipe->kind_count);
 }
 
 const SegmentShape *segment_shape(const Recipe *recipe)
@@ -40,26 +49,21 @@ const SegmentShape *segment_shape(const Recipe *recipe)
     return &known->shape;
 }
 
-void segment_add_row(Writer *writer, const SegmentShape *shape, ItemPointer tid,
-                     const uint16_t *values)
+Forms forms_make(const SegmentShape *shape, const uint16_t *values)
 {
-    uint8_t *coarse = palloc((size_t)shape->coarse_bytes);
-    uint8_t *fine = palloc((size_t)shape->fine.record_bytes);
+    size_t value_bytes = (size_t)shape->values.record_bytes;
+    uint8_t *block =
+        palloc(value_bytes + (size_t)shape->coarse_bytes + (size_t)shape->fine.record_bytes);
+    Forms forms = {block + value_bytes, block + value_bytes + shape->coarse_bytes,
+                   memcpy(block, values, value_bytes)};
 
-    sketch_encode(&shape->layout, SKETCH_COARSE, values, coarse);
-    sketch_encode(&shape->layout, SKETCH_FINE, values, fine);
+    sketch_encode(&shape->metric.layout, SKETCH_COARSE, values, forms.coarse);
+    sketch_encode(&shape->metric.layout, SKETCH_FINE, values, forms.fine);
+    return forms;
+}
 
-    Slot slot = roster_find_slot(writer, ROSTER_VALUES, shape->rows, (BlockNumber)shape->blocks);
-
-    /* The roster comes last: a crash before it leaves the slot free. */
-    shelf_write(writer, &shape->fine, slot, fine);
-    shelf_write(writer, &shape->values, slot, values);
-
-    char *columns = page_content(roster_fill_slot(writer, slot, tid));
-
-    for (int at = 0; at < shape->coarse_bytes; at += POOL_GROUP)
-        memcpy(columns + at * shape->rows + slot.number * POOL_GROUP, coarse + at, POOL_GROUP);
-    writer_commit(writer);
-    pfree(coarse);
-    pfree(fine);
+void segment_write(Writer *writer, const SegmentShape *shape, Slot slot, const Forms *forms)
+{
+    shelf_write(writer, &shape->fine, slot, forms->fine);
+    shelf_write(writer, &shape->values, slot, forms->values);
 }

@@ -1,14 +1,10 @@
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "index/descriptor/shelf.h"
+#include "index/stream.h"
 
-/*
- * Reading waits on memory, so records are fetched this many ahead, up to this many bytes of each.
- */
-#define LOOKAHEAD 4
-#define PREFETCH_BYTES 1024
+/* The CPU's own prefetcher takes over after this much of a record. */
+#define PREFETCH_BYTES 2048
 
 typedef struct Place {
     BlockNumber block;
@@ -26,19 +22,25 @@ static Place place_of(const Shelf *shelf, Slot slot)
     return (Place){first + (BlockNumber)(start / CONTENT_BYTES), start % CONTENT_BYTES};
 }
 
+BlockNumber shelf_last_block(const Shelf *shelf, Slot slot)
+{
+    Place place = place_of(shelf, slot);
+
+    return place.block + (BlockNumber)((place.offset + shelf->record_bytes - 1) / CONTENT_BYTES);
+}
+
 /*
  * A record that spans blocks must be copied to be read, so none does unless that saves much room.
  */
 Shelf shelf_add(int *blocks, int slots, int record_bytes)
 {
-    Shelf shelf = {*blocks, record_bytes, CONTENT_BYTES / record_bytes};
+    Shelf shelf = {*blocks, record_bytes};
 
-    if (CONTENT_BYTES % record_bytes > CONTENT_BYTES / 6)
-        shelf.per_block = 0;
-
-    Place last = place_of(&shelf, (Slot){0, slots - 1});
-
-    *blocks = (int)last.block + (last.offset + record_bytes - 1) / CONTENT_BYTES + 1;
+    if (record_bytes == 0)
+        return shelf;
+    if (CONTENT_BYTES % record_bytes <= CONTENT_BYTES / 6)
+        shelf.per_block = CONTENT_BYTES / record_bytes;
+    *blocks = (int)shelf_last_block(&shelf, (Slot){0, slots - 1}) + 1;
     return shelf;
 }
 
@@ -55,43 +57,29 @@ void shelf_write(Writer *writer, const Shelf *shelf, Slot slot, const void *reco
     }
 }
 
-/* A record on its way from memory. Neighbours on one page share a pin, which the last gives up. */
-typedef struct Pending {
-    Place place;
-    Buffer buffer;
-    bool is_last_on_page;
-} Pending;
+typedef struct Records {
+    const Shelf *shelf;
+    const Slot *slots;
+} Records;
 
-static const char *start_of(const Pending *pending)
+static Wanted wanted_record(const void *list, int i)
 {
-    return page_content(BufferGetPage(pending->buffer)) + pending->place.offset;
+    const Records *records = list;
+    Place place = place_of(records->shelf, records->slots[i]);
+    int size = Min(Min(records->shelf->record_bytes, PREFETCH_BYTES), CONTENT_BYTES - place.offset);
+
+    return (Wanted){place.block, {{CONTENT_OFFSET + place.offset, size}}};
 }
 
-static void request(Relation index, const Shelf *shelf, Slot slot, Pending *previous, Pending *next)
+/* Copies a record that runs on from the page that is given, which this releases. */
+static void gather(Relation index, const Shelf *shelf, Buffer buffer, Place place, char *record)
 {
-    *next = (Pending){.place = place_of(shelf, slot), .is_last_on_page = true};
-    if (previous && previous->place.block == next->place.block) {
-        previous->is_last_on_page = false;
-        next->buffer = previous->buffer;
-    } else {
-        next->buffer = pin_page(index, next->place.block);
-    }
-    for (int at = 0; at < Min(shelf->record_bytes, PREFETCH_BYTES); at += 64)
-        __builtin_prefetch(start_of(next) + at);
-}
+    for (int done = 0; done < shelf->record_bytes; place = (Place){place.block + 1, 0}) {
+        int size = Min(shelf->record_bytes - done, CONTENT_BYTES - place.offset);
 
-static void gather(Relation index, const Shelf *shelf, const Pending *pending, char *record)
-{
-    int done = CONTENT_BYTES - pending->place.offset;
-
-    LockBuffer(pending->buffer, BUFFER_LOCK_SHARE);
-    memcpy(record, start_of(pending), (size_t)done);
-    LockBuffer(pending->buffer, BUFFER_LOCK_UNLOCK);
-    for (BlockNumber block = pending->place.block + 1; done < shelf->record_bytes; block++) {
-        Buffer buffer = read_shared(index, block);
-        int size = Min(shelf->record_bytes - done, CONTENT_BYTES);
-
-        memcpy(record + done, page_content(BufferGetPage(buffer)), (size_t)size);
+        if (done > 0)
+            buffer = read_shared(index, place.block);
+        memcpy(record + done, page_content(BufferGetPage(buffer)) + place.offset, (size_t)size);
         UnlockReleaseBuffer(buffer);
         done += size;
     }
@@ -101,27 +89,25 @@ void shelf_read(Relation index, const Shelf *shelf, const Slot *slots, int count
                 RecordVisitor visit, void *state)
 {
     char *whole = shelf->per_block ? NULL : palloc((size_t)shelf->record_bytes);
-    Pending ring[LOOKAHEAD];
+    Records records = {shelf, slots};
+    PageStream stream = {index, wanted_record, &records, count};
+    Buffer held = InvalidBuffer;
 
-    for (int i = 0, requested = 0; i < count; i++) {
-        const Pending *pending = &ring[i % LOOKAHEAD];
+    for (int i = 0; i < count; i++) {
+        Place place = place_of(shelf, slots[i]);
+        Buffer buffer = stream_next(&stream, held);
 
-        CHECK_FOR_INTERRUPTS();
-        for (; requested < Min(count, i + LOOKAHEAD); requested++)
-            request(index, shelf, slots[requested],
-                    requested ? &ring[(requested - 1) % LOOKAHEAD] : NULL,
-                    &ring[requested % LOOKAHEAD]);
-        if (whole && pending->place.offset + shelf->record_bytes > CONTENT_BYTES) {
-            gather(index, shelf, pending, whole);
+        held = InvalidBuffer;
+        if (whole && place.offset + shelf->record_bytes > CONTENT_BYTES) {
+            gather(index, shelf, buffer, place, whole);
             visit(i, whole, state);
         } else {
-            LockBuffer(pending->buffer, BUFFER_LOCK_SHARE);
-            visit(i, start_of(pending), state);
-            LockBuffer(pending->buffer, BUFFER_LOCK_UNLOCK);
+            visit(i, page_content(BufferGetPage(buffer)) + place.offset, state);
+            held = buffer;
         }
-        if (pending->is_last_on_page)
-            ReleaseBuffer(pending->buffer);
     }
+    if (held != InvalidBuffer)
+        UnlockReleaseBuffer(held);
     if (whole)
         pfree(whole);
 }

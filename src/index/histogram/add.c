@@ -15,6 +15,17 @@ static const Survivors everyone = {0};
  */
 #define GROWTH 3
 
+static void list_row(Writer *writer, Slot slot, ItemPointer tid, uint64 serial)
+{
+    ((uint64 *)page_content(roster_fill_slot(writer, slot, tid)))[slot.number] = serial;
+    writer_commit(writer);
+}
+
+static Slot find_slot(Writer *writer)
+{
+    return roster_find_slot(writer, ROSTER_VALUES, SERIALS_PER_PAGE, 1);
+}
+
 static void add_run(Writer *writer, Inverted row)
 {
     Chain chain = chain_read(writer);
@@ -41,6 +52,17 @@ static void add_run(Writer *writer, Inverted row)
     chain_replace(writer, &chain, first, swallowed, sources, swallowed + 1, &everyone);
 }
 
+void histogram_insert(Writer *writer, ItemPointer tid, Datum value)
+{
+    const Histogram *histogram = (Histogram *)DatumGetPointer(value);
+    Slot slot = find_slot(writer);
+    uint64 serial = writer->meta.rows_added++;
+
+    /* The roster comes last: after a crash before it, the row is one that vacuum will drop. */
+    add_run(writer, invert(&histogram, &serial, 1));
+    list_row(writer, slot, tid, serial);
+}
+
 /* Inverting takes several times a batch's size, so a run is built from small batches. */
 #define BATCHES 32
 
@@ -52,10 +74,12 @@ typedef struct Pending {
     size_t run_limit; /* in bytes */
     uint32 run_views;
     size_t run_bytes, batch_bytes;
-    int source_count, row_count;
+    int source_count, row_count; /* the rows are those of the batch */
+    uint64 run_rows;             /* until the run is written, its serials count from 0 */
     Inverted sources[2 * BATCHES];
     const Histogram *rows[MAX_RUN_VIEWS];
     uint64 serials[MAX_RUN_VIEWS];
+    ItemPointerData tids[MAX_RUN_VIEWS];
 } Pending;
 
 static void end_batch(Pending *pending)
@@ -79,13 +103,28 @@ static void end_run(Writer *writer, Pending *pending)
     end_batch(pending);
 
     MemoryContext caller = MemoryContextSwitchTo(pending->run_context);
+
+    writer_lock(writer);
+    for (const Inverted *source = pending->sources;
+         source < pending->sources + pending->source_count; source++) {
+        for (RunRow *row = source->rows; row < source->rows + source->row_count; row++) {
+            ItemPointer tid = &pending->tids[row->serial];
+
+            row->serial += writer->meta.rows_added;
+            list_row(writer, find_slot(writer), tid, row->serial);
+        }
+    }
+    writer->meta.rows_added += pending->run_rows;
+
     Chain chain = chain_read(writer);
 
     chain_replace(writer, &chain, chain.count, 0, pending->sources, pending->source_count,
                   &everyone);
+    writer_unlock(writer);
     MemoryContextSwitchTo(caller);
     MemoryContextReset(pending->run_context);
     pending->source_count = 0;
+    pending->run_rows = 0;
     pending->run_views = 0;
     pending->run_bytes = 0;
 }
@@ -99,12 +138,15 @@ static Pending *start_build(const Writer *writer)
     pending->run_context =
         AllocSetContextCreate(writer->context, "shape index run", ALLOCSET_DEFAULT_SIZES);
     pending->run_limit =
-        Min(Max((size_t)maintenance_work_mem * 1024 / 4 * 3, MIN_RUN_BYTES), MAX_RUN_BYTES);
+        Min(Max((size_t)maintenance_work_mem * 768 / (size_t)writer->builders, MIN_RUN_BYTES),
+            MAX_RUN_BYTES);
     return pending;
 }
 
-static void hold_back(Writer *writer, const Histogram *histogram, uint64 serial)
+void histogram_build_row(Writer *writer, ItemPointer tid, Datum value)
 {
+    const Histogram *histogram = (Histogram *)DatumGetPointer(value);
+
     if (writer->pending == NULL)
         writer->pending = start_build(writer);
 
@@ -117,26 +159,12 @@ static void hold_back(Writer *writer, const Histogram *histogram, uint64 serial)
     pending->rows[pending->row_count] =
         memcpy(MemoryContextAlloc(pending->batch_context, VARSIZE(histogram)), histogram,
                VARSIZE(histogram));
-    pending->serials[pending->row_count++] = serial;
+    pending->tids[pending->run_rows] = *tid;
+    pending->serials[pending->row_count++] = pending->run_rows++;
     pending->run_views += histogram->views;
     pending->batch_bytes += VARSIZE(histogram);
     if (pending->batch_bytes > pending->run_limit / BATCHES)
         end_batch(pending);
-}
-
-void histogram_add_row(Writer *writer, ItemPointer tid, Datum value)
-{
-    const Histogram *histogram = (Histogram *)DatumGetPointer(value);
-    Slot slot = roster_find_slot(writer, ROSTER_VALUES, SERIALS_PER_PAGE, 1);
-    uint64 serial = writer->meta.rows_added++;
-
-    /* The roster comes last: after a crash before it, the row is one that vacuum will drop. */
-    if (writer->is_building)
-        hold_back(writer, histogram, serial);
-    else
-        add_run(writer, invert(&histogram, &serial, 1));
-    ((uint64 *)page_content(roster_fill_slot(writer, slot, tid)))[slot.number] = serial;
-    writer_commit(writer);
 }
 
 void histogram_finish_build(Writer *writer)

@@ -18,12 +18,14 @@ static inline HistogramIdentity histogram_identity(const Identity *identity)
     return own;
 }
 
-/* A roster page's content is each slot's serial. */
-#define SERIALS_PER_PAGE ((int)(CONTENT_BYTES / (sizeof(uint64) + sizeof(ItemPointerData))))
-
 /* add.c */
-void histogram_add_row(Writer *writer, ItemPointer tid, Datum value);
+void histogram_insert(Writer *writer, ItemPointer tid, Datum value);
+void histogram_build_row(Writer *writer, ItemPointer tid, Datum value);
 void histogram_finish_build(Writer *writer);
+
+/* audit.c */
+void *histogram_audit(Relation index, const Meta *meta, const RosterRow *rows, size_t count);
+bool histogram_holds(void *audit, size_t row, Datum value);
 
 /* tidy.c */
 void histogram_tidy(Relation index);
@@ -39,4 +41,4 @@ typedef struct Ranking {
 } Ranking;
 
 /* Computes every row's distance to each key, and queues the rows by the first. */
-void *histogram_rank(Relation index, const Meta *meta, const ScanKeyData *keys, int key_count);
+void *histogram_rank(Relation index, const Meta *meta, Quest *quest);

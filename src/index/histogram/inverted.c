@@ -109,27 +109,10 @@ Inverted invert(const Histogram *const *histograms, const uint64 *serials, int c
     return result;
 }
 
-size_t find_serial(const uint64 *serials, size_t count, uint64 serial)
-{
-    size_t low = 0;
-
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-
-        if (serials[middle] < serial)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 bool survives(const Survivors *survivors, uint64 serial)
 {
-    size_t place = find_serial(survivors->serials, survivors->count, serial);
-
     return serial >= survivors->known_below ||
-           (place < survivors->count && survivors->serials[place] == serial);
+           keys_contain(survivors->serials, survivors->count, serial);
 }
 
 /* One source's place in a merge. */

@@ -46,6 +46,3 @@ typedef void (*PostingSink)(const uint16 *postings, size_t count, void *state);
 /* Joins files, given by rising serials. The result has no `postings`: they go to the sink. */
 Inverted inverted_merge(const Inverted *sources, int count, const Survivors *survivors,
                         PostingSink sink, void *state);
-
-/* The first place in the ordered serials that is not below this one. */
-size_t find_serial(const uint64 *serials, size_t count, uint64 serial);

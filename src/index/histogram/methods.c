@@ -39,7 +39,7 @@ static void require_match(Relation index, const Identity *held, const Identity *
                         errhint("Keep merged histograms in a column of their own.")));
 }
 
-static bool peek(void *state, Candidate *nearest)
+static bool peek(void *state, Ranked *nearest)
 {
     const Queue *queue = &((Ranking *)state)->queue;
 
@@ -53,7 +53,7 @@ static void advance(void *ranking)
     queue_pop(&((Ranking *)ranking)->queue);
 }
 
-static double distance(void *state, uint32 row, int key)
+static double distance(void *state, uint64 row, int key)
 {
     const Ranking *ranking = state;
 
@@ -61,10 +61,31 @@ static double distance(void *state, uint32 row, int key)
         ranking->divergences[(size_t)row * (size_t)ranking->key_count + (size_t)key]);
 }
 
-static bool find_tid(void *ranking, uint32 row, ItemPointer tid)
+static bool find_tid(void *ranking, uint64 row, ItemPointer tid)
 {
     *tid = ((Ranking *)ranking)->tids[row];
     return true;
+}
+
+static const char *describe(Relation index, const Identity *identity)
+{
+    return identity_text(histogram_identity(identity).vocabulary.identity);
+}
+
+/* A merge that overtakes this cuts the count short. */
+static int64 count_runs(Relation index, const Meta *meta)
+{
+    int64 count = 0;
+
+    for (RunLink link = meta->first_run; link.number; count++) {
+        RunReader reader = {.index = index, .link = link};
+        RunHeader header;
+
+        run_read(&reader, 0, &header, sizeof header);
+        run_release(&reader);
+        link = header.next;
+    }
+    return count;
 }
 
 PG_FUNCTION_INFO_V1(bovw_histogram_methods);
@@ -73,14 +94,19 @@ Datum bovw_histogram_methods(PG_FUNCTION_ARGS)
     static const IndexMethods methods = {.operators = {bovw_divergence},
                                          .identify = identify,
                                          .require_match = require_match,
-                                         .add_row = histogram_add_row,
+                                         .describe = describe,
+                                         .insert = histogram_insert,
+                                         .build_row = histogram_build_row,
                                          .finish_build = histogram_finish_build,
                                          .tidy = histogram_tidy,
                                          .begin = histogram_rank,
                                          .peek = peek,
                                          .advance = advance,
                                          .distance = distance,
-                                         .find_tid = find_tid};
+                                         .find_tid = find_tid,
+                                         .audit = histogram_audit,
+                                         .holds = histogram_holds,
+                                         .count_clusters = count_runs};
 
     PG_RETURN_POINTER(&methods);
 }

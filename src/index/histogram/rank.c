@@ -183,39 +183,39 @@ static void rank_chain(Pass *pass, Relation index, const Meta *meta, Ranking *ra
 
 static void queue_listed_rows(Relation index, const Roster *roster, Ranking *ranking)
 {
-    ItemPointerData tids[SERIALS_PER_PAGE];
-    uint64 serials[SERIALS_PER_PAGE];
+    RosterRow listed[ROSTER_MAX_CAPACITY];
     BlockNumber block = roster->first;
     size_t row = 0;
 
-    ranking->tids = palloc_extended(sizeof *tids * ranking->count, MCXT_ALLOC_HUGE);
+    ranking->tids = palloc_extended(sizeof *ranking->tids * ranking->count, MCXT_ALLOC_HUGE);
     for (uint32 page = 0; page < roster->pages; page++) {
-        int count = roster_read_page(index, &block, tids, serials);
+        int count = roster_read_page(index, &block, listed, NULL);
 
         for (int i = 0; i < count; i++) {
             /* Until slots are reused, each row follows the last. */
-            if (++row >= ranking->count || ranking->serials[row] != serials[i])
-                row = find_serial(ranking->serials, ranking->count, serials[i]);
-            if (row == ranking->count || ranking->serials[row] != serials[i])
+            if (++row >= ranking->count || ranking->serials[row] != listed[i].serial)
+                row = keys_find(ranking->serials, ranking->count, listed[i].serial);
+            if (row == ranking->count || ranking->serials[row] != listed[i].serial)
                 continue;
-            ranking->tids[row] = tids[i];
+            ranking->tids[row] = listed[i].tid;
             queue_push(
                 &ranking->queue,
-                (Candidate){kld_to_distance(ranking->divergences[row * (size_t)ranking->key_count]),
-                            (uint32)row, true});
+                (Ranked){kld_to_distance(ranking->divergences[row * (size_t)ranking->key_count]),
+                         row, true});
         }
     }
 }
 
-void *histogram_rank(Relation index, const Meta *meta, const ScanKeyData *keys, int key_count)
+void *histogram_rank(Relation index, const Meta *meta, Quest *quest)
 {
+    int key_count = quest->count;
     HistogramIdentity identity = histogram_identity(&meta->identity);
     Ranking *ranking = palloc(sizeof *ranking);
     Pass pass = {.probes = palloc(sizeof(Probe) * MAX_VIEWS * (size_t)key_count)};
     int most_terms = 0;
 
     for (int key = 0; key < key_count; key++) {
-        const Histogram *query = histogram_from_datum(keys[key].sk_argument);
+        const Histogram *query = histogram_from_datum(quest->goals[key].value);
 
         require_same_vocabulary(&identity.vocabulary, &query->vocabulary);
         add_probes(&pass, query, key);
@@ -226,6 +226,7 @@ void *histogram_rank(Relation index, const Meta *meta, const ScanKeyData *keys, 
     masses_init(&pass.stored_masses, (int)identity.total);
 
     *ranking = (Ranking){.serials = palloc(0), .divergences = palloc(0), .key_count = key_count};
+    quest->is_in_order = true;
     rank_chain(&pass, index, meta, ranking);
     queue_listed_rows(index, &meta->rosters[ROSTER_VALUES], ranking);
     return ranking;

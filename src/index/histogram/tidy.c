@@ -16,10 +16,10 @@ static int by_serial(const void *a, const void *b)
 /* Under the lock no insert is half done, so an older row that is on no roster page is dead. */
 static Survivors find_survivors(Relation index)
 {
-    ItemPointerData tids[SERIALS_PER_PAGE];
+    RosterRow listed[ROSTER_MAX_CAPACITY];
     Writer writer;
 
-    writer_open(&writer, index, false);
+    writer_open(&writer, index);
     writer_close(&writer);
 
     const Roster *roster = &writer.meta.rosters[ROSTER_VALUES];
@@ -29,7 +29,8 @@ static Survivors find_survivors(Relation index)
     size_t count = 0;
 
     for (uint32 page = 0; page < roster->pages; page++)
-        count += (size_t)roster_read_page(index, &block, tids, serials + count);
+        for (int i = roster_read_page(index, &block, listed, NULL); i-- > 0;)
+            serials[count++] = listed[i].serial;
     qsort(serials, count, sizeof *serials, by_serial);
     return (Survivors){serials, count, writer.meta.rows_added};
 }
@@ -89,7 +90,7 @@ void histogram_tidy(Relation index)
     for (uint64 from = 0; from < survivors.known_below; MemoryContextReset(context)) {
         Writer writer;
 
-        writer_open(&writer, index, false);
+        writer_open(&writer, index);
         from = tidy_stretch(&writer, &survivors, from);
         writer_close(&writer);
     }

@@ -1,0 +1,50 @@
+/* Finds leaves, a level at a time, holding one lock at a time. */
+#pragma once
+
+#include "index/descriptor/node.h"
+#include "index/stream.h"
+
+#define MAX_TREE_HEIGHT 32
+#define WHOLE_TREE PG_INT32_MAX
+
+typedef struct Stop {
+    NodeLink link;
+    int32 parent;   /* its place in the level above */
+    int32 distance; /* from the probe to its centre */
+    float base;     /* for a leaf, what sketch_less_kinds() gives */
+    int32 bound;    /* and what no row's coarse bound is below */
+} Stop;
+
+typedef struct Level {
+    Stop *stops;
+    int count;
+} Level;
+
+typedef struct Descent {
+    const SegmentShape *shape;
+    Relation index;
+    const SketchProbe *probe;   /* may be NULL for the whole tree */
+    const SketchReach *reach;   /* NULL if no bounds are wanted */
+    int leaf_width, node_width; /* how many of the nearest to keep on each level */
+
+    /* The results. */
+    Level levels[MAX_TREE_HEIGHT]; /* from the leaves up; all are empty if the tree is */
+    int height;
+    uint32 stamps;    /* no later stamp had been given out at the start */
+    bool is_complete; /* whether no leaf was left out */
+} Descent;
+
+/* Every row that was in a kept leaf at the start is in a listed one, unless that has a new stamp.
+ */
+void descent_run(Descent *descent);
+
+void descent_free(Descent *descent);
+
+/* The ancestor of a leaf, on a level above it. */
+const Stop *descent_ancestor(const Descent *descent, const Stop *leaf, int level);
+
+/* Moves the `count` stops of least distance to the front, in no order. */
+void stops_select(Stop *stops, int total, int count);
+
+/* For a stream of stops. */
+Wanted wanted_node(const void *stops, int i);

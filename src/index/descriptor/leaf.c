@@ -1,0 +1,74 @@
+#include "postgres.h"
+
+#include "index/descriptor/leaf.h"
+
+/* The clustering weights are rounded down, so this rounds up by as much as they can lose. */
+static uint16 stored_radius(const SegmentShape *shape, uint32 distance)
+{
+    double radius = (distance + ENTRY_MASK + 255.0 * shape->coarse_bytes) * shape->coarse_unit;
+
+    return (uint16)Min(radius / SHELL_UNIT + 1, PG_UINT16_MAX);
+}
+
+void leaf_arrange(const SegmentShape *shape, const TreeNode *leaf, const uint8_t *centre)
+{
+    SketchProbe probe = coarse_probe(shape, centre);
+    int count = leaf->header->count, each = shell_rows(leaf);
+    int32_t distances[MAX_NODE_ENTRIES];
+    int32 keys[MAX_NODE_ENTRIES];
+    uint8 shell_of[MAX_NODE_ENTRIES];
+
+    SIMD(sketch_bound_blocks)(&probe, leaf->codes, count, distances);
+    for (int entry = 0; entry < count; entry++)
+        keys[entry] = (int32)(((uint32)distances[entry] & ~ENTRY_MASK) | (uint32)entry);
+    for (int entry = 0; entry < count; entry++) {
+        int rank = 0;
+
+        /* For so few, counting is quicker than sorting. */
+        for (int other = 0; other < count; other++)
+            rank += keys[other] > keys[entry];
+        shell_of[entry] = (uint8)(rank / each);
+        if (rank % each == 0)
+            leaf->header->shells[rank / each] = stored_radius(shape, (uint32)distances[entry]);
+    }
+
+    /* Each swap brings a row home from a later shell. */
+    for (int entry = 0; entry < count; entry++) {
+        int shell = entry / each, other = (shell + 1) * each;
+
+        if (shell_of[entry] == shell)
+            continue;
+        while (other < count - 1 && shell_of[other] != shell)
+            other++;
+        node_swap(leaf, entry, other);
+        shell_of[other] = shell_of[entry];
+    }
+}
+
+bool radii_cover(const SegmentShape *shape, float *radii, const uint8_t *centre,
+                 const uint8_t *code)
+{
+    float apart[MAX_RADII];
+    bool has_grown = false;
+
+    sketch_spans(&shape->metric, centre, code, apart);
+    for (int i = 0; i <= shape->metric.recipe.kind_count; i++) {
+        has_grown |= apart[i] > radii[i];
+        radii[i] = Max(radii[i], apart[i]);
+    }
+    return has_grown;
+}
+
+void leaf_fit(const SegmentShape *shape, const TreeNode *parent, int entry, const TreeNode *leaf)
+{
+    uint8_t centre[MAX_COARSE_BYTES], code[MAX_COARSE_BYTES];
+    float *radii = node_branch(parent, entry)->radii;
+
+    node_get_code(parent, entry, centre);
+    leaf_arrange(shape, leaf, centre);
+    memset(radii, 0, (size_t)parent->reference_bytes - sizeof(Branch));
+    for (int i = 0; i < leaf->header->count; i++) {
+        node_get_code(leaf, i, code);
+        radii_cover(shape, radii, centre, code);
+    }
+}

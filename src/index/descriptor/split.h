@@ -1,0 +1,7 @@
+/* Divides a full node between itself and an empty one, by two-means. */
+#pragma once
+
+#include "index/descriptor/node.h"
+
+void node_split(const SegmentShape *shape, const TreeNode *full, const TreeNode *empty,
+                uint8_t centres[2][MAX_COARSE_BYTES]);

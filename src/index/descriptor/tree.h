@@ -1,0 +1,27 @@
+/* Changes to the tree. Each is one WAL record, and leaves it whole. */
+#pragma once
+
+#include "index/descriptor/descent.h"
+
+/* A leaf and the nodes above it. */
+typedef struct Route {
+    NodeLink links[MAX_TREE_HEIGHT];
+    int height;
+} Route;
+
+/* The way to a leaf whose centre is near the code. This needs no writer's lock. */
+Route tree_route(Relation index, const SegmentShape *shape, const uint8_t *code);
+
+/*
+ * Finds another route if this one is out of date, and splits nodes until its leaf has room. Call it
+ * with no change under way.
+ */
+void tree_make_room(Writer *writer, const SegmentShape *shape, const uint8_t *code, Route *route);
+
+/* Adds two pages at most to the current change. */
+void tree_add(Writer *writer, const SegmentShape *shape, const Route *route, const uint8_t *code,
+              Slot slot);
+
+/* Removes the entries of some rows, which are given by slot_key() in order. Takes the lock itself.
+ */
+void tree_forget(Relation index, const SegmentShape *shape, const uint64 *keys, size_t count);

@@ -1,0 +1,96 @@
+/* Compares the postings of each row with its value, through a sum of hashes that ignores order. */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "miscadmin.h"
+
+#include "base/sort.h"
+#include "index/histogram/histogram.h"
+
+typedef struct Audit {
+    const RosterRow *rows;
+    uint64 *serials, *digests; /* of all the runs' rows */
+    size_t count;
+} Audit;
+
+static uint64 digest(uint32 view, uint32 what, uint32 value)
+{
+    return (uint64)murmurhash32(murmurhash32(murmurhash32(view) + what) + value);
+}
+
+/* Adds to one digest for each row. Returns false if the file makes no sense. */
+static bool digest_rows(const Inverted *file, uint64 *digests)
+{
+    uint32 *row_of = palloc(sizeof *row_of * file->view_count);
+    uint32 *place_of = palloc(sizeof *place_of * file->view_count), view = 0;
+
+    for (uint32 row = 0; row < file->row_count; row++) {
+        for (uint32 place = 0; place < file->rows[row].views; place++, view++) {
+            if (view == file->view_count)
+                return false;
+            row_of[view] = row;
+            place_of[view] = place;
+            digests[row] += digest(place, PG_UINT32_MAX, (uint32)file->own[view]);
+        }
+    }
+    for (uint32 word = 0; word < file->words; word++) {
+        const uint16 *end = file->postings + file->directory[word + 1];
+        const CountGroup *group = (CountGroup *)(file->postings + file->directory[word]);
+
+        if (file->directory[word + 1] > file->directory[file->words])
+            return false;
+        for (; (const uint16 *)group < end; group = next_group(group)) {
+            for (int i = 0; i < group->length; i++) {
+                if (group->items + i >= end || group->items[i] >= view)
+                    return false;
+                digests[row_of[group->items[i]]] +=
+                    digest(place_of[group->items[i]], word, group->count);
+            }
+        }
+    }
+    pfree(row_of);
+    pfree(place_of);
+    return true;
+}
+
+void *histogram_audit(Relation index, const Meta *meta, const RosterRow *rows, size_t count)
+{
+    Chain chain = chain_read(&(Writer){.index = index, .meta = *meta});
+    Audit *audit = palloc0(sizeof *audit);
+    size_t room = 0;
+
+    for (int i = 0; i < chain.count; i++)
+        room += chain.runs[i].header.row_count;
+    audit->rows = rows;
+    audit->serials = palloc_extended(room * sizeof(uint64), MCXT_ALLOC_HUGE);
+    audit->digests = palloc_extended(room * sizeof(uint64), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+    for (int i = 0; i < chain.count; i++) {
+        Inverted file = run_load(index, &chain.runs[i]);
+        bool is_sound = digest_rows(&file, audit->digests + audit->count);
+
+        CHECK_FOR_INTERRUPTS();
+        for (uint32 row = 0; row < file.row_count; row++) {
+            is_sound &=
+                audit->count == 0 || audit->serials[audit->count - 1] < file.rows[row].serial;
+            audit->serials[audit->count++] = file.rows[row].serial;
+        }
+        if (!is_sound)
+            raise_corrupt_index(
+                index, psprintf("has an invalid run at block %u", chain.runs[i].link.block));
+        inverted_free(&file);
+    }
+    return audit;
+}
+
+bool histogram_holds(void *state, size_t row, Datum value)
+{
+    const Audit *audit = state;
+    const Histogram *histogram = (Histogram *)DatumGetPointer(value);
+    uint64 serial = audit->rows[row].serial, expected = 0;
+    size_t place = keys_find(audit->serials, audit->count, serial);
+    Inverted file = invert(&histogram, &serial, 1);
+
+    digest_rows(&file, &expected);
+    return place < audit->count && audit->serials[place] == serial &&
+           audit->digests[place] == expected;
+}

@@ -1,0 +1,40 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "index/stream.h"
+
+/* Memory is asked for fewer pages ahead than the disk is, since the CPU has few reads under way. */
+#define FETCH_AHEAD 6
+
+Buffer stream_next(PageStream *stream, Buffer held)
+{
+    if (held != InvalidBuffer &&
+        stream->ahead[stream->given % STREAM_AHEAD].wanted.block != stream->held_block) {
+        UnlockReleaseBuffer(held);
+        held = InvalidBuffer;
+    }
+    CHECK_FOR_INTERRUPTS();
+    for (; stream->expected < Min(stream->count, stream->given + STREAM_AHEAD);
+         stream->expected++) {
+        int place = stream->expected % STREAM_AHEAD;
+        Wanted wanted = stream->wanted_at(stream->list, stream->expected);
+
+        stream->ahead[place].wanted = wanted;
+        stream->ahead[place].page = expect_page(stream->index, wanted.block);
+
+        /* One line so far ahead gets the page's address translated. */
+        if (stream->ahead[place].page)
+            __builtin_prefetch(stream->ahead[place].page + wanted.parts[0].start);
+    }
+    for (; stream->fetched < Min(stream->count, stream->given + FETCH_AHEAD); stream->fetched++) {
+        const Wanted *wanted = &stream->ahead[stream->fetched % STREAM_AHEAD].wanted;
+        const char *page = stream->ahead[stream->fetched % STREAM_AHEAD].page;
+
+        for (int i = 0; page && i < 2; i++)
+            for (int at = 0; at < wanted->parts[i].size; at += 64)
+                __builtin_prefetch(page + wanted->parts[i].start + at);
+    }
+    stream->held_block = stream->ahead[stream->given++ % STREAM_AHEAD].wanted.block;
+    return held != InvalidBuffer ? held : read_shared(stream->index, stream->held_block);
+}
