@@ -7,6 +7,8 @@ MODULE_big = pg_shapesearch
 DATA = sql/install/pg_shapesearch--0.1.0.sql
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=pg_shapesearch --outputdir=build
+ISOLATION = $(sort $(basename $(notdir $(wildcard specs/*.spec))))
+ISOLATION_OPTS = --load-extension=pg_shapesearch --outputdir=build/isolation
 EXTRA_CLEAN = build
 
 # A *.simd.c file becomes one object for each instruction set.

@@ -1,6 +1,5 @@
 import os
 import re
-import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,14 +35,6 @@ def off_file(vertices, faces):
     lines += [" ".join(repr(float(x)) for x in vertex) for vertex in vertices]
     lines += [" ".join(map(str, [len(face), *face])) for face in faces]
     return "\n".join(lines).encode()
-
-
-def as_server(*command):
-    subprocess.run([SANDBOX / "as-server", *command], check=True)
-
-
-def pg_ctl(action, *options, folder="data"):
-    as_server("pg_ctl", action, "-s", "-w", "-D", folder, "-l", "server.log", *options)
 
 
 def wait_until(condition):

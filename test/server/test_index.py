@@ -3,7 +3,17 @@
 from random import Random
 
 import pytest
-from support import OCTANTS, VIEWS, check_searches, column, compare_plans, plan, setting, value
+from support import (
+    DEFAULT,
+    OCTANTS,
+    VIEWS,
+    check_searches,
+    column,
+    compare_plans,
+    plan,
+    setting,
+    value,
+)
 
 ALL_ROWS = "SELECT id, descriptor <-> (SELECT descriptor FROM {} WHERE id = 0) FROM t ORDER BY 2"
 
@@ -25,7 +35,7 @@ def add(db, source, where="true", shift=0):
     )
 
 
-@pytest.mark.parametrize("recipe", ["dsr", "dbf+sil+rsh", OCTANTS, VIEWS])
+@pytest.mark.parametrize("recipe", [DEFAULT, "dsr", "dbf+sil+rsh", OCTANTS, VIEWS])
 def test_through_inserts_deletes_and_vacuum(db, stock, recipe):
     source, random = stock[recipe], Random(recipe)
     create(db, source, "id < 500")
@@ -40,9 +50,16 @@ def test_through_inserts_deletes_and_vacuum(db, stock, recipe):
     add(db, source, "mod(id, 2) = 0", shift=4000)
     db.execute("UPDATE t SET descriptor = NULL WHERE mod(id, 31) = 0")
     check_searches(db, "t", source, random)
+    db.execute("VACUUM (INDEX_CLEANUP ON) t")
+    counts = db.execute("SELECT count(descriptor), count(*) - count(descriptor), count(*) FROM t")
+    check = db.execute("SELECT entries, nulls, verified_rows FROM shape_index_check('t_shape')")
+    assert check.fetchone() == counts.fetchone()
 
 
-@pytest.mark.parametrize("recipe", ["rsh", "sil:1x2", "dsr:octants", "dbf+sil+rsh+dsr:4x8"])
+@pytest.mark.parametrize(
+    "recipe",
+    ["rsh", "sil:1x2", "dsr:octants", "dbf+sil+rsh+dsr:4x8", "dbf+sil+rsh+dsr+vlad+pan+pair"],
+)
 def test_every_size_of_value(db, models, recipe):
     db.execute("CREATE TABLE t (id int, descriptor shape_descriptor)")
     db.execute("CREATE INDEX ON t USING shape (descriptor)")
@@ -61,7 +78,7 @@ def test_other_instruction_sets_read_the_same_index(db, stock, level):
 
 
 @pytest.mark.parametrize("rows", [100, 1200])
-@pytest.mark.parametrize("recipe", ["dsr", OCTANTS])
+@pytest.mark.parametrize("recipe", [DEFAULT, "dsr", OCTANTS])
 def test_the_planner_chooses_it_unaided(db, stock, solid, recipe, rows):
     create(db, stock[recipe], f"id < {rows}")
     query = f"shape_extract(%b, '{recipe}')"
@@ -86,17 +103,6 @@ def test_bounds_spare_most_of_the_index(db, stock):
     top = value(db, "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) " + search)[0]["Plan"]
     pages = value(db, "SELECT pg_relation_size('t_shape') / 8192")
     assert top["Shared Hit Blocks"] + top["Shared Read Blocks"] < pages / 3
-
-
-def test_space_is_reused(db, stock):
-    create(db, stock["dsr"])
-    size = value(db, "SELECT pg_relation_size('t_shape')")
-    for turn in range(1, 4):
-        db.execute(f"DELETE FROM t WHERE mod(id, 3) = {turn % 3}")
-        db.execute("VACUUM t")
-        add(db, stock["dsr"], f"mod(id, 3) = {turn % 3}", shift=3000 * turn)
-    assert value(db, "SELECT pg_relation_size('t_shape')") == size
-    assert len(compare_plans(db, ALL_ROWS.format(stock["dsr"]))) == 1200
 
 
 def test_nothing_but_nulls_and_nothing_but_copies(db, stock):
@@ -124,14 +130,15 @@ def test_a_cursor_keeps_its_snapshot_while_slots_are_reused(session, db, stock):
     create(db, source)
     db.execute("DELETE FROM t WHERE mod(id, 2) = 0")
     expected = compare_plans(db, ALL_ROWS.format(source))
-    size = value(db, "SELECT pg_relation_size('t_shape')")
 
     with db.transaction():
         db.execute(f"SET LOCAL enable_sort = off; DECLARE c CURSOR FOR {ALL_ROWS.format(source)}")
         found = db.execute("FETCH 5 FROM c").fetchall()
         other.execute("VACUUM t")
+        free = "SELECT free_slots FROM shape_index_check('t_shape', false)"
+        before = value(other, free)
         add(other, source, "id < 500", shift=5000)
-        assert value(other, "SELECT pg_relation_size('t_shape')") == size
+        assert value(other, free) == before - 470
         found += db.execute("FETCH ALL FROM c").fetchall()
     assert sorted(found) == sorted(expected)
     assert [row[1] for row in found] == [row[1] for row in expected]

@@ -12,9 +12,12 @@
 
 #include "index/descriptor/search.h"
 
-/* Each step aims to settle this many rows, or GROWTH times as many as have been returned. */
+/*
+ * Each step aims to settle this many rows, or GROWTH times as many as have been returned. A step
+ * costs about the cube root of its rows, so a few long ones are cheapest.
+ */
 #define FIRST_BATCH 11
-#define GROWTH 6
+#define GROWTH 19
 
 /* For each row that is wanted, scouts look at this many coarse codes, and keep this many. */
 #define SCOUTED_CODES 24
@@ -23,8 +26,32 @@
 /* They also read one leaf in this many, since a tight guess is worth more in a large index. */
 #define SCOUTED_SHARE 128
 
+/* A limited search lists the leaves of at least this many rows for each further one it wants. */
+#define LISTED_CODES 8
+
 /* Distances are computed this many at a time, so that their reads overlap. */
 #define EXACT_BATCH 16
+
+/* Past this, a step's cost grows as its rows do. */
+#define LONG_STEP 2000
+
+/* An index is never told the LIMIT, so it goes by how many rows its last two searches returned. */
+static struct {
+    Oid index;
+    size_t returned[2];
+} recent;
+
+static size_t guess_rows(Oid index)
+{
+    size_t least = Min(recent.returned[0], recent.returned[1]);
+    size_t most = Max(recent.returned[0], recent.returned[1]);
+    size_t guess = index == recent.index ? Min(2 * least, 2 * most - least) + 1 : 0;
+
+    recent.returned[1] = index == recent.index ? recent.returned[0] : 0;
+    recent.returned[0] = 0;
+    recent.index = index;
+    return Min(Max(guess, FIRST_BATCH), LONG_STEP);
+}
 
 /* Moves up to `count` bounded rows from the head of the queue to `to`, with their distances. */
 static void make_exact(Search *search, size_t count, double limit, Queue *to)
@@ -66,12 +93,16 @@ static double reach_of_best(Search *search, size_t wanted)
     return reach;
 }
 
+static size_t rows_per_leaf(const Search *search)
+{
+    return (size_t)search->probe.descent.shape->node_capacity[0] * 2 / 3;
+}
+
 static double scout(Search *search, size_t wanted)
 {
     Probe *probe = &search->probe;
-    size_t per_leaf = (size_t)probe->descent.shape->node_capacity[0] * 2 / 3;
     size_t listed = (size_t)probe->descent.levels[0].count;
-    size_t leaves = SCOUTED_CODES * wanted / per_leaf + listed / SCOUTED_SHARE + 1;
+    size_t leaves = SCOUTED_CODES * wanted / rows_per_leaf(search) + listed / SCOUTED_SHARE + 1;
 
     for (;; leaves *= 4) {
         probe_scout(probe, (int)Min(leaves, listed), SCOUTED_ROWS * wanted, &search->queue);
@@ -80,11 +111,26 @@ static double scout(Search *search, size_t wanted)
     }
 }
 
+static size_t rows_wanted(const Search *search)
+{
+    size_t returned = search->returned;
+
+    if (returned == 0)
+        return search->first_batch;
+
+    /* A guess that was too low is seldom far too low. */
+    if (search->first_batch > FIRST_BATCH && returned < 2 * search->first_batch)
+        return 2 * returned;
+    return Max(Min(GROWTH * returned, LONG_STEP), 2 * returned);
+}
+
 /* A limited search lists more leaves as more rows are wanted, and all before it gives up. */
 static double find_reach(Search *search)
 {
-    size_t wanted = Max(FIRST_BATCH, GROWTH * search->returned);
-    double leaves = search->probes * sqrt((double)(wanted + search->returned) / FIRST_BATCH);
+    size_t wanted = rows_wanted(search);
+    double rows = (double)(wanted + search->returned);
+    double leaves = search->probes * sqrt(rows / FIRST_BATCH) +
+                    LISTED_CODES * (rows - FIRST_BATCH) / (double)rows_per_leaf(search);
     Descent *descent = &search->probe.descent;
 
     if (search->takes_all)
@@ -112,6 +158,10 @@ static void advance_frontier(Search *search)
 
 void search_begin(Search *search)
 {
+    size_t guess = guess_rows(RelationGetRelid(search->probe.descent.index));
+
+    /* The rows of a limited search must not depend on earlier searches. */
+    search->first_batch = search->probes ? FIRST_BATCH : guess;
     search->frontier = -INFINITY;
     probe_list_leaves(&search->probe, search->probes ? search->probes : WHOLE_TREE);
 }
@@ -139,5 +189,5 @@ bool search_peek(Search *search, Ranked *nearest)
 void search_advance(Search *search)
 {
     search->last_distance = queue_pop(&search->queue).key;
-    search->returned++;
+    recent.returned[0] = ++search->returned;
 }

@@ -13,11 +13,11 @@ typedef struct Search {
     double radius;   /* no further row is wanted */
     bool takes_all;  /* whether every row within the radius will be asked for */
     int probes;      /* how many leaves to read for the first few rows, or 0 for an exact search */
-    size_t returned;
+    size_t first_batch, returned;
     double last_distance;
 } Search;
 
-/* The caller sets all but the queue and the frontier. All calls must be in one memory context. */
+/* The caller sets the probe, the target and the limits. All calls must be in one memory context. */
 void search_begin(Search *search);
 
 /* Shows the nearest row that is left. Returns false if there is none. */

@@ -1,0 +1,135 @@
+# What the TAP tests share. $SHAPES is a folder of generated meshes.
+package ShapeTest;
+
+use strict;
+use warnings;
+
+use Exporter 'import';
+use File::Basename;
+use IPC::Run;
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+our @EXPORT = qw(@CLASSES $CREATE_INDEX start_node use_class check_index start_churn stop_churn
+  wait_for_rows);
+
+# Long codes make small nodes, and few samples make small runs, so both change often.
+our @CLASSES = (
+    {
+        name     => 'descriptors',
+        type     => 'shape_descriptor',
+        operator => '<->',
+        extract  => q{shape_extract(%s, 'dbf+sil+rsh+dsr+pan+pair')},
+        other    => q{shape_extract(%s, 'dsr')},
+    },
+    {
+        name     => 'histograms',
+        type     => 'bovw_histogram',
+        operator => '<~>',
+        extract  => 'bovw_extract(%s, book())',
+        other    => 'bovw_extract(%s)',
+    });
+
+our $CREATE_INDEX = 'CREATE INDEX t_shape ON t USING shape (v)';
+
+sub start_node
+{
+    my ($name, @options) = @_;
+    my $node = PostgreSQL::Test::Cluster->new($name);
+
+    $node->init(@options);
+    $node->append_conf('postgresql.conf', "log_statement = none\nshared_buffers = 32MB\n");
+    $node->start;
+    return $node;
+}
+
+# Makes a database for the class, with the tables "meshes", "stock" and "t", and returns its name.
+sub use_class
+{
+    my ($node, $class) = @_;
+    my $extract  = sprintf $class->{extract}, 'mesh';
+    my $searches = slurp_file(dirname(__FILE__) . '/searches.sql');
+
+    $node->safe_psql('postgres', "CREATE DATABASE $class->{name}");
+    $node->safe_psql(
+        $class->{name}, qq{
+        CREATE EXTENSION pg_shapesearch;
+        CREATE TABLE meshes AS
+            SELECT row_number() OVER (ORDER BY name)::int - 1 AS id,
+                   pg_read_binary_file('$ENV{SHAPES}/' || name) AS mesh
+            FROM pg_ls_dir('$ENV{SHAPES}') name WHERE name LIKE '%.ply';
+        CREATE TABLE book AS
+            SELECT bovw_train(mesh, 2000, 6, 'dense', 100, 1.5) FROM meshes WHERE id % 10 = 0;
+        CREATE FUNCTION book() RETURNS bovw_codebook IMMUTABLE PARALLEL SAFE
+            LANGUAGE sql AS 'TABLE public.book';
+        CREATE TABLE stock AS SELECT id, $extract AS v FROM meshes;
+        \\set type $class->{type}
+        \\set operator $class->{operator}
+        $searches});
+    return $class->{name};
+}
+
+sub check_index
+{
+    my ($node, $db, $title) = @_;
+
+    is( $node->safe_psql(
+            $db, q{SELECT check_searches(0, 12), verified_rows - (SELECT count(*) FROM t)
+                   FROM shape_index_check('t_shape')}),
+        '12|0',
+        "$db: $title");
+    return;
+}
+
+my %CHANGES = (
+    insert => 'INSERT INTO t (v) SELECT nullif(v::text, CASE WHEN id % 31 = 0 THEN v::text END)::%s'
+      . ' FROM stock WHERE id % 13 = :n % 13;',
+    update => 'UPDATE t SET id = DEFAULT WHERE id IN (SELECT id FROM t WHERE id % 53 = :n % 53'
+      . ' FOR UPDATE SKIP LOCKED);',
+    delete => 'DELETE FROM t WHERE id IN (SELECT id FROM t WHERE id % 37 = :n % 37'
+      . ' FOR UPDATE SKIP LOCKED);',
+    rollback => "BEGIN;\nINSERT INTO t (v) SELECT v FROM stock WHERE id % 50 = :n % 50;\nROLLBACK;",
+    vacuum   => 'VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) t;',
+    search   => 'SELECT check_searches(:n, 1);');
+
+# Three sessions insert, update, delete and vacuum at random, and search too if asked to.
+sub start_churn
+{
+    my ($node, $class, %options) = @_;
+    my $folder = PostgreSQL::Test::Utils::tempdir;
+    my %churn  = (output => '');
+    my @scripts;
+
+    for my $name (grep { $_ ne 'search' || $options{search} } sort keys %CHANGES)
+    {
+        append_to_file("$folder/$name",
+            "\\set n random(0, 9999)\n" . ($CHANGES{$name} =~ s/%s/$class->{type}/r));
+        push @scripts, '-f', "$folder/$name";
+    }
+    $churn{process} = IPC::Run::start(
+        [ qw(pgbench -n -c 3 -j 3 -T 600), @scripts, $node->connstr($class->{name}) ],
+        '>&', \$churn{output});
+    return \%churn;
+}
+
+# Returns the errors that the sessions met.
+sub stop_churn
+{
+    my ($churn) = @_;
+
+    $churn->{process}->signal('TERM');
+    $churn->{process}->finish;
+    return join "\n", grep { /error/i } split /\n/, $churn->{output};
+}
+
+sub wait_for_rows
+{
+    my ($node, $db, $count) = @_;
+    my $goal = $node->safe_psql($db, "SELECT last_value + $count FROM t_id_seq");
+
+    $node->poll_query_until($db, "SELECT last_value > $goal FROM t_id_seq") or die 'no new rows';
+    return;
+}
+
+1;
