@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bovw/sampling.h"
 #include "descriptor/vlad.h"
 #include "jumble.h"
 #include "shapes.h"
@@ -33,9 +32,10 @@ static long make_specimen(unsigned long number, Mesh *mesh)
 static void write_features(Model *model, int view)
 {
     static Feature features[MAX_LATTICE_SAMPLES];
-    int count = sample_lattice(model_portraits(model, VLAD_VIEWS) + view, view, features);
+    Lattice lattice = {{(uint64_t)view}, features};
 
-    fwrite(features, sizeof *features, (size_t)count, stdout);
+    sample_lattice(model_portraits(model, LATTICE_VIEWS) + view, &lattice);
+    fwrite(features, sizeof *features, (size_t)lattice.count, stdout);
 }
 
 static void write_raw(Model *model, long class)
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
         if (!pose_mesh(&mesh, &model.soup, &model.pose, &failure))
             error(EXIT_FAILURE, 0, "specimen %lu: %s", i, failure.detail);
         if (strcmp(argv[1], "features") == 0)
-            write_features(&model, (int)(i % VLAD_VIEWS));
+            write_features(&model, (int)(i % LATTICE_VIEWS));
         else
             write_raw(&model, class);
         model_free(&model);

@@ -4,7 +4,6 @@
 
 #include "base/common.h"
 #include "base/sort.h"
-#include "bovw/sampling.h"
 #include "bovw/viewpoints.h"
 #include "bovw/words.h"
 #include "scan/scan.h"
@@ -23,11 +22,11 @@ static Feature view_features[MAX_SAMPLES];
 
 /* The seed is fixed, so that a mesh always gives the same value. */
 static int describe(const HalfImage *portrait, const Settings *settings, int wanted, int seed,
-                    Feature *features)
+                    Feature *features, Lattice *lattice)
 {
     Random random = {(uint64_t)seed};
 
-    return sample_features(portrait, settings, wanted, &random, features);
+    return sample_features(portrait, settings, wanted, &random, features, lattice);
 }
 
 static uint16_t *begin_histogram(const Codebook *codebook, int views, Histogram *histogram)
@@ -63,16 +62,19 @@ static uint16_t *add_view(const Codebook *codebook, int count, Vec3 direction, u
         found, tallies_rescale(counts, words, distinct, codebook->settings.samples, found), out);
 }
 
-void histogram_of_model(Model *model, const Codebook *codebook, Histogram *histogram)
+void histogram_of_model(Model *model, const Codebook *codebook, bool with_lattice,
+                        Histogram *histogram)
 {
     const Settings *settings = &codebook->settings;
     const HalfImage *portraits = model_portraits(model, settings->views);
     uint16_t *out = begin_histogram(codebook, settings->views, histogram);
     Vec3 directions[MAX_VIEWS / 2];
 
+    with_lattice &= settings->views == LATTICE_VIEWS && model->lattice_views == 0;
     viewpoints(settings->views, directions);
     for (int view = 0; view < settings->views; view++) {
-        int count = describe(&portraits[view], settings, settings->samples, view, view_features);
+        int count = describe(&portraits[view], settings, settings->samples, view, view_features,
+                             with_lattice ? model_lattice_for_next_view(model) : NULL);
         Vec3 posed = vec3_scale(directions[view / 2], view % 2 ? -1 : 1);
 
         out = add_view(codebook, count, pose_direction(&model->pose, posed), out);
@@ -88,7 +90,7 @@ int features_of_model(Model *model, const Settings *settings, Feature *features,
     for (int view = 0; view < settings->views; view++) {
         /* Only dense sampling looks the same with fewer samples. The others are thinned. */
         int wanted = settings->sampling == SAMPLING_DENSE ? each : settings->samples;
-        int found = describe(&portraits[view], settings, wanted, view, view_features);
+        int found = describe(&portraits[view], settings, wanted, view, view_features, NULL);
 
         for (int i = 0, left = MIN_OF(each, found); left > 0; i++) {
             if (random_below(&random, found - i) < left) {
@@ -119,7 +121,7 @@ bool histogram_of_scan(const Mesh *scan, Vec3 direction, const Codebook *codeboo
 
             draw_portraits(&surface, (Vec3){SCAN_TILT * cos(angle), SCAN_TILT * sin(angle), 1}, 1,
                            &portrait);
-            count += describe(&portrait, settings, wanted, i, view_features + count);
+            count += describe(&portrait, settings, wanted, i, view_features + count, NULL);
         }
     }
     add_view(codebook, count, view.direction, begin_histogram(codebook, 1, histogram));

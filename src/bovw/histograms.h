@@ -4,8 +4,12 @@
 #include "bovw/model.h"
 #include "value/histogram.h"
 
-/* This and the next need the histogram_room() of a tally for each sample. */
-void histogram_of_model(Model *model, const Codebook *codebook, Histogram *histogram);
+/*
+ * This and the next need the histogram_room() of a tally for each sample. `with_lattice` takes the
+ * model's lattice features on the way, if the views are the same.
+ */
+void histogram_of_model(Model *model, const Codebook *codebook, bool with_lattice,
+                        Histogram *histogram);
 
 /* The direction is from the object to the scanner. If it is zero, it is worked out. */
 bool histogram_of_scan(const Mesh *scan, Vec3 direction, const Codebook *codebook,

@@ -36,9 +36,33 @@ const HalfImage *model_portraits(Model *model, int views)
     return model->portraits;
 }
 
+Lattice *model_lattice_for_next_view(Model *model)
+{
+    if (model->lattice_views == 0)
+        model->lattice.features =
+            memory_aligned(LATTICE_VIEWS * MAX_LATTICE_SAMPLES, sizeof(Feature));
+    model->lattice.random = (Random){(uint64_t)model->lattice_views++};
+    return &model->lattice;
+}
+
+const Lattice *model_lattice(Model *model)
+{
+    for (int view = model->lattice_views; view < LATTICE_VIEWS; view++)
+        sample_lattice(model_portraits(model, LATTICE_VIEWS) + view,
+                       model_lattice_for_next_view(model));
+    model->is_lattice_used = true;
+    return &model->lattice;
+}
+
+void model_reset(Model *model)
+{
+    free(model->portraits);
+    free(model->lattice.features);
+    *model = (Model){model->soup, model->pose};
+}
+
 void model_free(Model *model)
 {
+    model_reset(model);
     soup_free(&model->soup);
-    free(model->portraits);
-    *model = (Model){0};
 }

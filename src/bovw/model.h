@@ -1,8 +1,10 @@
-/* A posed model and its portraits: the work that descriptors and histograms have in common. */
+/* A posed model and what is seen of it: the work that descriptors and histograms have in common. */
 #pragma once
 
-#include "bovw/sift.h"
+#include "bovw/sampling.h"
 #include "geometry/pose.h"
+
+#define LATTICE_VIEWS 42
 
 /* Zero-initialise, and fill the soup and the pose with pose_mesh() or pose_normalise(). */
 typedef struct Model {
@@ -10,10 +12,22 @@ typedef struct Model {
     Pose pose;
     int views; /* how many portraits there are */
     HalfImage *portraits;
+    Lattice lattice;
+    int lattice_views; /* how many portraits it has the features of */
+    bool is_lattice_used;
 } Model;
 
 /* One for each of viewpoints(), each followed by that of its opposite. Drawn on first use. */
 const HalfImage *model_portraits(Model *model, int views);
+
+/* The lattice features of LATTICE_VIEWS portraits, taken on first use. */
+const Lattice *model_lattice(Model *model);
+
+/* Where to put those of the next portrait, for a caller that is about to sample it anyway. */
+Lattice *model_lattice_for_next_view(Model *model);
+
+/* Drops all but the soup and the pose. */
+void model_reset(Model *model);
 
 void model_free(Model *model);
 

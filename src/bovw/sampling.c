@@ -168,26 +168,27 @@ static void build_levels(const HalfImage *image, Level levels[SIFT_LEVELS])
         levels[i] = level_of(space, i);
 }
 
-int sample_lattice(const HalfImage *image, int seed, Feature *features)
+static void add_to_lattice(Lattice *lattice, const Level *levels, int level)
 {
-    Random random = {(uint64_t)seed};
+    Spot spots[LATTICE_SIDE * LATTICE_SIDE];
+    int count = place_on_lattice(&levels[level], &lattice->random, spots);
+
+    SIMD(sift_describe)(space, level, spots, count, lattice->features + lattice->count, NULL);
+    SIMD(sift_fold)(lattice->features + lattice->count, count);
+    lattice->count += count;
+}
+
+void sample_lattice(const HalfImage *image, Lattice *lattice)
+{
     Level levels[SIFT_LEVELS];
-    int total = 0;
 
     build_levels(image, levels);
-    for (int i = 0; i < SIFT_LEVELS; i++) {
-        Spot spots[MAX_LATTICE_SAMPLES / SIFT_LEVELS];
-        int count = place_on_lattice(&levels[i], &random, spots);
-
-        SIMD(sift_describe)(space, i, spots, count, features + total, NULL);
-        total += count;
-    }
-    SIMD(sift_fold)(features, total);
-    return total;
+    for (int i = 0; i < SIFT_LEVELS; i++)
+        add_to_lattice(lattice, levels, i);
 }
 
 int sample_features(const HalfImage *image, const Settings *settings, int wanted, Random *random,
-                    Feature *features)
+                    Feature *features, Lattice *lattice)
 {
     static Spot spots[MAX_SAMPLES];
     Level levels[SIFT_LEVELS];
@@ -209,6 +210,8 @@ int sample_features(const HalfImage *image, const Settings *settings, int wanted
             count = place_at_random(&levels[i], 1, random, spots);
         SIMD(sift_describe)(space, i, spots, count, features + total, NULL);
         total += count;
+        if (lattice)
+            add_to_lattice(lattice, levels, i);
     }
     SIMD(sift_fold)(features, total);
     return total;

@@ -4,18 +4,23 @@
 #include "base/random.h"
 #include "bovw/sift.h"
 
-/*
- * Writes the image's folded features, and returns how many: at least 1, and at most `wanted`. Dense
- * sampling always gives that many.
- */
-int sample_features(const HalfImage *image, const Settings *settings, int wanted, Random *random,
-                    Feature *features);
-
 #define LATTICE_SIDE 18
 #define MAX_LATTICE_SAMPLES (SIFT_LEVELS * LATTICE_SIDE * LATTICE_SIDE)
 
+/* Folded features at fixed places, so that a small change to an image changes few of them. */
+typedef struct Lattice {
+    Random random; /* shifts the places */
+    Feature *features;
+    int count;
+} Lattice;
+
+/* Adds up to MAX_LATTICE_SAMPLES features. */
+void sample_lattice(const HalfImage *image, Lattice *lattice);
+
 /*
- * The same at fixed places, which the seed shifts. A small change to the image then changes few of
- * the features. There may be none.
+ * Writes the image's folded features, and returns how many: at least 1, and at most `wanted`. Dense
+ * sampling always gives that many. It also does the above, at half the cost, unless `lattice` is
+ * NULL.
  */
-int sample_lattice(const HalfImage *image, int seed, Feature *features);
+int sample_features(const HalfImage *image, const Settings *settings, int wanted, Random *random,
+                    Feature *features, Lattice *lattice);

@@ -34,6 +34,7 @@ void BUILD(scale_space_build)(ScaleSpace *space, const HalfImage *half)
     const LevelShape first = level_shape(0);
     const float *image = space->shrunk[0].pixels;
 
+    space->pooled_level = -1;
     for (int y = 0; y < IMAGE_SIDE / 2; y++)
         memcpy(space->shrunk[0].pixels + (y + first.margin) * first.side + first.margin,
                half->pixels + y * IMAGE_SIDE / 2, IMAGE_SIDE / 2 * sizeof(float));

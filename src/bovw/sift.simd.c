@@ -226,7 +226,12 @@ void BUILD(sift_describe)(ScaleSpace *space, int level, const Spot *spots, int c
                           Feature *features, uint8_t *angles)
 {
     LevelShape shape = level_shape(level);
-    int side = pool_level(space, level);
+
+    if (space->pooled_level != level)
+        space->map_side = pool_level(space, level);
+    space->pooled_level = level;
+
+    int side = space->map_side;
 
     /* Each orientation is a long chain of steps, so many are started before any is used. */
     for (int first = 0; first < count; first += 64) {

@@ -39,7 +39,7 @@ static void describe_parts(const Soup *whole, const Layout *layout, Descriptor *
 
     for (int cell = 0; cell < recipe_parts(&descriptor->recipe); cell++) {
         SIMD(partition_cut)(whole, partition, cell, &part.soup);
-        part.views = 0;
+        model_reset(&part);
 
         bool has_area =
             pose_normalise(&part.soup, LEAST_PART * descriptor->measures.area, &part.pose);

@@ -5,7 +5,6 @@
 #include "descriptor/vlad.h"
 
 #include "base/embed.h"
-#include "bovw/sampling.h"
 
 _Static_assert(RAW_vlad == VLAD_CENTRES * VLAD_AXES, "a sum for each centre and axis");
 
@@ -48,15 +47,12 @@ static float soft_fourth_root(float sum)
 
 void measure_vlad(Subject *subject, float *raw)
 {
-    static Feature features[MAX_LATTICE_SAMPLES];
-    const HalfImage *portraits = model_portraits(subject->model, VLAD_VIEWS);
+    const Lattice *lattice = model_lattice(subject->model);
     VladSums sums = {0};
 
     if (vocabulary.centres.packed == NULL)
         prepare();
-    for (int view = 0; view < VLAD_VIEWS; view++)
-        SIMD(vlad_add)
-    (&vocabulary, features, sample_lattice(&portraits[view], view, features), &sums);
+    SIMD(vlad_add)(&vocabulary, lattice->features, lattice->count, &sums);
 
     for (int centre = 0; centre < VLAD_CENTRES; centre++) {
         for (int axis = 0; axis < VLAD_AXES; axis++) {

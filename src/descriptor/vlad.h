@@ -4,7 +4,6 @@
 #include "bovw/sift.h"
 #include "descriptor/projection.h"
 
-#define VLAD_VIEWS 42
 #define VLAD_AXES 48
 #define VLAD_CENTRES 128
 

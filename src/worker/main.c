@@ -12,6 +12,7 @@
 #include "base/simd.h"
 #include "mesh/mesh.h"
 #include "worker/confine.h"
+#include "worker/kept.h"
 #include "worker/tasks.h"
 
 #define MEGABYTE (1 << 20)
@@ -32,8 +33,9 @@ static bool receive(void *buffer, size_t size)
 /* An idle session should not sit on a large mesh. */
 static bool receive_request(Request *request)
 {
-    if (holds_model() && poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, KEEP_MODEL_MS) == 0)
-        forget_model();
+    if (kept_model()->soup.count > 0 &&
+        poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, KEEP_MODEL_MS) == 0)
+        kept_clear();
     return receive(request, sizeof *request);
 }
 

@@ -4,29 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "bovw/histograms.h"
 #include "bovw/train.h"
-#include "descriptor/extract.h"
-
-/* A row often has both a descriptor and a histogram, which then share all the geometry. */
-static struct {
-    Model model;
-    XXH128_hash_t file;
-    char format[sizeof((Reply *)0)->format];
-} last;
-
-bool holds_model(void)
-{
-    return last.model.soup.count > 0;
-}
-
-void forget_model(void)
-{
-    model_free(&last.model);
-}
+#include "worker/kept.h"
 
 static bool read_mesh(const Request *request, char **input, Mesh *mesh, Reply *reply)
 {
@@ -43,42 +23,39 @@ static bool read_mesh(const Request *request, char **input, Mesh *mesh, Reply *r
 
 static bool load_model(const Request *request, char **input, Reply *reply)
 {
-    /* The seed differs in each process, so that no file can be made to pass for another. */
-    XXH128_hash_t file = XXH3_128bits_withSeed(*input, request->input_size, (uintptr_t)&last);
+    static char format[sizeof reply->format];
+    Model *model = kept_model();
     Mesh mesh = {0};
 
-    if (holds_model() && XXH128_isEqual(file, last.file)) {
-        memcpy(reply->format, last.format, sizeof last.format);
+    if (kept_recognise(*input, request->input_size)) {
+        memcpy(reply->format, format, sizeof format);
         return true;
     }
-    forget_model();
 
     bool is_posed = read_mesh(request, input, &mesh, reply) &&
-                    pose_mesh(&mesh, &last.model.soup, &last.model.pose, &reply->failure);
+                    pose_mesh(&mesh, &model->soup, &model->pose, &reply->failure);
 
     mesh_free(&mesh);
     if (!is_posed)
-        forget_model();
-    last.file = file;
-    memcpy(last.format, reply->format, sizeof last.format);
+        kept_clear();
+    memcpy(format, reply->format, sizeof format);
     return is_posed;
 }
 
 /* This and the next return the result's size, or 0 after a failure. */
-static size_t run_on_model(const Request *request, const Codebook *codebook, Model *model,
-                           void *result, Failure *failure)
+static size_t run_on_model(const Request *request, const Codebook *codebook, void *result,
+                           Failure *failure)
 {
     int room = (int)(request->result_room / FEATURE_BYTES);
 
     switch (request->task) {
     case TASK_VIEWS:
-        histogram_of_model(model, codebook, result);
-        return histogram_size(result);
+        return kept_histogram(codebook, result);
     case TASK_FEATURES:
-        return (size_t)features_of_model(model, &request->settings, result, room) * FEATURE_BYTES;
+        return (size_t)features_of_model(kept_model(), &request->settings, result, room) *
+               FEATURE_BYTES;
     default:
-        return descriptor_extract(model, &request->recipe, result, failure) ? request->result_room
-                                                                            : 0;
+        return kept_descriptor(&request->recipe, result, failure);
     }
 }
 
@@ -113,14 +90,14 @@ void run_task(const Request *request, const Codebook *codebook, char **input, Re
         break;
     case TASK_MESH_INFO:
     case TASK_SCAN:
-        forget_model();
+        kept_clear();
         if (read_mesh(request, input, &mesh, reply))
             size = run_on_mesh(request, codebook, &mesh, result, &reply->failure);
         mesh_free(&mesh);
         break;
     default:
         if (load_model(request, input, reply))
-            size = run_on_model(request, codebook, &last.model, result, &reply->failure);
+            size = run_on_model(request, codebook, result, &reply->failure);
     }
     reply->result_size = (uint32_t)size;
 }

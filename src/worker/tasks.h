@@ -6,7 +6,3 @@
 /* Frees *input, and sets it to NULL, once a large file is no longer needed. */
 void run_task(const Request *request, const Codebook *codebook, char **input, Reply *reply,
               void *result);
-
-/* A task may keep its model, in case the next one is for the same file. */
-bool holds_model(void);
-void forget_model(void);

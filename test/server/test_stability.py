@@ -96,8 +96,8 @@ def test_size_is_that_of_the_file(db, recipe):
 
 def test_sharing_a_model_changes_no_value(db, models):
     meshes = [model.path.read_bytes() for model in models[:3]]
-    calls = ["shape_extract(%b)", "bovw_extract(%b)", "shape_extract(%b, 'vlad:1x2')"]
+    calls = ["shape_extract(%b)", "bovw_extract(%b)", "shape_extract(%b, 'pan+vlad')"]
     apart = {(c, m): value(db, f"SELECT {c}", m) for c in calls for m in meshes}
-    for mesh in meshes:
-        for call in calls + calls[::-1]:
+    for order, mesh in product([calls, calls[::-1], calls[1:] + calls], meshes):
+        for call in order:
             assert value(db, f"SELECT {call}", mesh) == apart[call, mesh]

@@ -299,7 +299,7 @@ static void every_instruction_set_makes_the_same_histograms(void **state)
             if (shape % 2)
                 assert_true(histogram_of_scan(&m.mesh, V(0, 0, 0), codebook, result, &failure));
             else
-                histogram_of_model(&model, codebook, result);
+                histogram_of_model(&model, codebook, false, result);
             model_free(&model);
             assert_true(histogram_check(result, histogram_size(result), &failure));
             assert_memory_equal(result, portable, histogram_size(portable));
