@@ -21,7 +21,7 @@ SHARED_OBJECTS := $(call objects,src/base/failure.c src/base/simd.c src/base/sor
 MESH_OBJECTS := $(SHARED_OBJECTS) $(call objects,src/base/memory.c src/base/product.simd.c) \
                 $(call layers,mesh geometry descriptor scan bovw)
 GENERATOR_OBJECTS := $(call objects,$(filter-out %/shapegen.c %/derive.c,$(wildcard contrib/generator/*.c)))
-MESH_LIBRARIES = -lassimp -lfftw3f -lopenblas -lm
+MESH_LIBRARIES = -lassimp -lzip -lz -lexpat -lfftw3f -lopenblas -lm
 
 OBJS = $(SHARED_OBJECTS) $(call layers,distance pg index index/*)
 SHLIB_LINK = -lm -Wl,-Bsymbolic

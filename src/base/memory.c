@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #define CACHE_LINE 64
 
@@ -19,4 +20,18 @@ void *memory_resize(void *block, size_t count, size_t size)
 void *memory_aligned(size_t count, size_t size)
 {
     return or_exit(aligned_alloc(CACHE_LINE, (count * size / CACHE_LINE + 1) * CACHE_LINE));
+}
+
+size_t memory_baseline;
+
+void memory_allow(size_t bytes)
+{
+    struct rlimit space;
+
+    if (memory_baseline == 0 || getrlimit(RLIMIT_AS, &space) != 0 ||
+        space.rlim_max < memory_baseline)
+        return;
+    space.rlim_cur =
+        bytes < space.rlim_max - memory_baseline ? memory_baseline + bytes : space.rlim_max;
+    setrlimit(RLIMIT_AS, &space);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "mesh/archive.h"
 #include "mesh/text.h"
 
 #define HEAD_BYTES 4096
@@ -13,11 +14,14 @@
 typedef struct Format {
     const char *name;
     bool (*read)(Reader *reader);
+    bool (*unpack)(Reader *reader, Unpacked *unpacked); /* for a wrapper round another format */
     bool (*matches)(Reader *reader);
     const char *magic;   /* its first bytes */
     const char *opening; /* its first text, after any byte order mark and blank lines */
     const char *marker;  /* text near its start */
     const char *refusal; /* why a format that has no reader is refused */
+    bool is_for_scans; /* much else has lines of numbers, so it is not a guess to make for a surface
+                        */
 } Format;
 
 /* The first chunk of a 3DS file holds a version, editor or keyframe chunk. */
@@ -27,38 +31,6 @@ static bool has_3ds_chunk(Reader *reader)
 
     return memcmp(inner, "\x02\x00", 2) == 0 || memcmp(inner, "\x3d\x3d", 2) == 0 ||
            memcmp(inner, "\x00\xb0", 2) == 0;
-}
-
-/* Counts the names that end in ".model" in a ZIP file's entry headers. */
-static int count_models(const Reader *reader)
-{
-    enum {
-        NAME_LENGTH_OFFSET = 26,
-        NAME_OFFSET = 30
-    };
-    int count = 0;
-
-    for (const char *at = reader->start;
-         (at = memmem(at, (size_t)(reader->end - at), "PK\3\4", 4)) &&
-         reader->end - at > NAME_OFFSET;
-         at++) {
-        int length = (uint8_t)at[NAME_LENGTH_OFFSET] | (uint8_t)at[NAME_LENGTH_OFFSET + 1] << 8;
-
-        count += length > 6 && length <= reader->end - at - NAME_OFFSET &&
-                 strncasecmp(at + NAME_OFFSET + length - 6, ".model", 6) == 0;
-    }
-    return count;
-}
-
-static bool has_a_model(Reader *reader)
-{
-    return count_models(reader) == 1;
-}
-
-/* assimp reads only the first, and says nothing of the rest. */
-static bool has_several_models(Reader *reader)
-{
-    return count_models(reader) > 1;
 }
 
 /* assimp ignores these extensions, and would give the wrong geometry without a word. */
@@ -76,6 +48,28 @@ static bool gltf_read(Reader *reader)
     return scene_read(reader);
 }
 
+/* A download often wraps one model, perhaps with pictures and a licence beside it. */
+static bool zip_unpack(Reader *reader, Unpacked *unpacked)
+{
+    Archive archive;
+    int64_t entry;
+
+    *unpacked = (Unpacked){0};
+    if (!archive_open(reader, &archive))
+        return false;
+
+    int count = archive_count(
+        &archive, " stl off obj ply xyz gltf glb 3mf fbx dae 3ds amf lwo ac x ", &entry);
+    bool ok = count == 1
+                  ? archive_unpack(&archive, entry, unpacked)
+                  : fail(reader->failure, FAILURE_UNSUPPORTED,
+                         "The file is a ZIP archive with %d models in it, and not one.", count);
+
+    zip_discard(archive.zip);
+    return ok;
+}
+
+#define EXPORT(what) "The file is " what ". Export it as a mesh, such as STL or GLB."
 #define UTF16_REFUSAL "The file is UTF-16 text. Save it as UTF-8."
 
 /* In the order in which they are tried. */
@@ -83,10 +77,9 @@ static const Format formats[] = {
     {"stl", stl_binary_read, .matches = stl_binary_matches},
     {"glb", .magic = "glTF\1", .refusal = "The file is glTF 1.0. Export it as glTF 2.0."},
     {"glb", gltf_read, .magic = "glTF"},
-    {"3mf", .magic = "PK\3\4", .matches = has_several_models,
-     .refusal = "The archive spreads its model over several parts, as the production extension "
-                "does. Export it as plain 3MF or as STL."},
-    {"3mf", scene_read, .magic = "PK\3\4", .matches = has_a_model},
+    {"3mf", threemf_read, .magic = "PK\3\4", .matches = threemf_matches},
+    {"zip", .unpack = zip_unpack, .magic = "PK\3\4"},
+    {"gzip", .unpack = gzip_unpack, .magic = "\x1f\x8b\x08"},
     {"3ds", scene_read, .magic = "MM", .matches = has_3ds_chunk},
     {"fbx", scene_read, .magic = "Kaydara FBX Binary"},
     {"lwo", scene_read, .magic = "FORM", .marker = "LWO2"},
@@ -97,18 +90,30 @@ static const Format formats[] = {
     {"stl", stl_text_read, .matches = stl_text_matches},
     {"gltf", gltf_read, .opening = "{"},
     {"dae", scene_read, .opening = "<", .marker = "<COLLADA"},
+    {"3mf", threemf_part_read, .opening = "<", .marker = "/3dmanufacturing/core/"},
     {"amf", scene_read, .opening = "<", .marker = "<amf"},
     {"fbx", scene_read, .marker = "FBXHeaderExtension"},
-    {"", .magic = "\x1f\x8b", .refusal = "The file is compressed with gzip. Unpack it first."},
-    {"", .magic = "PK\3\4", .refusal = "The file is a ZIP archive with no 3MF model in it."},
     {"", .magic = "\xff\xfe", .refusal = UTF16_REFUSAL},
     {"", .magic = "\xfe\xff", .refusal = UTF16_REFUSAL},
-    {"", .opening = "ISO-10303-21", .refusal = "The file is STEP. Export it as a mesh first."},
+    {"", .opening = "ISO-10303-21", .refusal = EXPORT("STEP or IFC")},
+    {"", .magic = "BLENDER", .refusal = EXPORT("Blender's own")},
+    {"", .magic = "\xd0\xcf\x11\xe0", .refusal = EXPORT("a program's own document")},
+    {"", .magic = "3D Geometry File Format", .refusal = EXPORT("Rhino's own")},
+    {"", .magic = "AC10", .refusal = EXPORT("DWG")},
+    {"", .opening = "0", .marker = "SECTION", .refusal = EXPORT("DXF")},
+    {"", .opening = "999", .marker = "SECTION", .refusal = EXPORT("DXF")},
+    {"", .magic = "#VRML", .refusal = EXPORT("VRML")},
+    {"", .opening = "<", .marker = "<X3D", .refusal = EXPORT("X3D")},
+    {"", .magic = "#usda", .refusal = EXPORT("USD")},
+    {"", .magic = "PXR-USDC", .refusal = EXPORT("USD")},
+    {"", .opening = "version https://git-lfs",
+     .refusal = "The file is a Git LFS pointer, and not the model itself."},
     {"", .opening = "<", .refusal = "The file is a web page, or XML that is not a known model."},
     {"obj", obj_read, .matches = obj_matches},
-    {"xyz", xyz_read, .matches = xyz_matches},
+    {"xyz", xyz_read, .matches = xyz_matches, .is_for_scans = true},
     {"stl", stl_binary_read, .matches = stl_binary_resembles},
-    {"", .refusal = "The content is not STL, OFF, OBJ, PLY or any other supported format."},
+    {"", .refusal = "The content is not STL, OFF, OBJ, PLY or any other supported format. Bare XYZ "
+                    "points serve only as scans."},
 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -129,20 +134,30 @@ static bool has_format(Reader probe, const Format *format)
     return format->matches == NULL || format->matches(&probe);
 }
 
-bool mesh_read(const char *bytes, size_t size, MeshUse use, Mesh *mesh, const char **format,
-               Failure *failure)
+/* `wrappers` is how many more may be unpacked. An archive can hold itself. */
+static bool read_within(Reader reader, MeshUse use, int wrappers, Mesh *mesh, const char **format)
 {
-    Reader reader = {.start = bytes, .at = bytes, .end = bytes + size, .failure = failure};
     const Format *found = formats;
+    Unpacked unpacked;
 
     *format = "";
-    if (size == 0)
-        return fail(failure, FAILURE_MALFORMED, "The file is empty.");
-    while (!has_format(reader, found))
+    if (reader.start == reader.end)
+        return fail(reader.failure, FAILURE_MALFORMED, "The file is empty.");
+    while ((found->is_for_scans && use != AS_SCAN) || !has_format(reader, found))
         found++;
     *format = reader.format = found->name;
-    if (found->read == NULL)
-        return fail(failure, FAILURE_UNSUPPORTED, "%s", found->refusal);
+    if (found->refusal)
+        return fail(reader.failure, FAILURE_UNSUPPORTED, "%s", found->refusal);
+    if (found->unpack && wrappers == 0)
+        return fail(reader.failure, FAILURE_UNSUPPORTED, "The file is packed too many times over.");
+    if (found->unpack) {
+        bool ok = found->unpack(&reader, &unpacked) &&
+                  read_within(reader_of(unpacked.bytes, unpacked.size, reader.failure), use,
+                              wrappers - 1, mesh, format);
+
+        free(unpacked.bytes);
+        return ok;
+    }
 
     bool ok = found->read(&reader) && reader_finish(&reader, use);
 
@@ -151,4 +166,10 @@ bool mesh_read(const char *bytes, size_t size, MeshUse use, Mesh *mesh, const ch
         mesh_free(&reader.mesh);
     *mesh = reader.mesh;
     return ok;
+}
+
+bool mesh_read(const char *bytes, size_t size, MeshUse use, Mesh *mesh, const char **format,
+               Failure *failure)
+{
+    return read_within(reader_of(bytes, size, failure), use, 2, mesh, format);
 }

@@ -26,5 +26,10 @@ bool stl_binary_matches(Reader *reader);
 bool stl_binary_resembles(Reader *reader);
 bool stl_binary_read(Reader *reader);
 
+/* The last reads the XML of one part, with no archive round it. */
+bool threemf_matches(Reader *reader);
+bool threemf_read(Reader *reader);
+bool threemf_part_read(Reader *reader);
+
 /* Reads reader->format, which is also its file extension, through assimp. */
 bool scene_read(Reader *reader);

@@ -4,6 +4,8 @@
 
 #include "base/common.h"
 
+MeshLimits mesh_limits = {DEFAULT_MAX_BYTES, DEFAULT_MAX_TRIANGLES};
+
 void mesh_free(Mesh *mesh)
 {
     free(mesh->vertices);

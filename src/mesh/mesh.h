@@ -7,8 +7,18 @@
 #include "base/failure.h"
 #include "base/vec3.h"
 
-#define MESH_MAX_TRIANGLES 50000000
-#define MESH_MAX_VERTICES 150000000
+typedef struct MeshLimits {
+    size_t bytes;     /* of a file, and again once it is unpacked */
+    size_t triangles; /* after instancing; there may be three times as many vertices */
+} MeshLimits;
+
+#define DEFAULT_MAX_BYTES ((size_t)2 << 30)
+#define DEFAULT_MAX_TRIANGLES 20000000
+
+/* Vertices are numbered in 32 bits. */
+#define MOST_TRIANGLES 1000000000
+
+extern MeshLimits mesh_limits;
 
 /* Every vertex that a triangle uses is finite. The others mean nothing. */
 typedef struct Mesh {

@@ -97,8 +97,10 @@ static bool read_strips(Body *body, PlyType type, int64_t length)
             reader_add_triangle(body->reader, (size_t)older, (size_t)old, (size_t)index);
         older = old;
         old = index;
+        if (body->reader->mesh.triangle_count > mesh_limits.triangles)
+            break;
     }
-    return true;
+    return reader_check_size(body->reader, 0, body->reader->mesh.triangle_count);
 }
 
 static bool read_list(Body *body, const PlyProperty *property)

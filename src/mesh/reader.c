@@ -57,12 +57,25 @@ bool reader_at_padding(const Reader *reader)
 
 bool reader_check_size(Reader *reader, uint64_t vertices, uint64_t triangles)
 {
-    if (triangles <= MESH_MAX_TRIANGLES && vertices <= MESH_MAX_VERTICES)
+    size_t limit = mesh_limits.triangles;
+
+    if (triangles <= limit && vertices <= 3 * limit)
         return true;
-    reader_blame(reader, FAILURE_TOO_LARGE, "takes the mesh past the limit of %d %s",
-                 triangles > MESH_MAX_TRIANGLES ? MESH_MAX_TRIANGLES : MESH_MAX_VERTICES,
-                 triangles > MESH_MAX_TRIANGLES ? "triangles" : "vertices");
+    reader_blame(reader, FAILURE_TOO_LARGE,
+                 "takes the mesh past the limit of %zu %s (shapesearch.max_triangles)",
+                 triangles > limit ? limit : 3 * limit,
+                 triangles > limit ? "triangles" : "vertices");
     return false;
+}
+
+bool reader_check_instances(Reader *reader, double instances, double vertices, double triangles)
+{
+    if (!reader_check_size(reader, (uint64_t)fmin(vertices, 1e18), (uint64_t)fmin(triangles, 1e18)))
+        return false;
+    return instances <= (double)mesh_limits.triangles ||
+           fail(reader->failure, FAILURE_TOO_LARGE,
+                "The file has more than %zu instances (shapesearch.max_triangles).",
+                mesh_limits.triangles);
 }
 
 bool reader_fail_index(Reader *reader, int64_t index, int64_t vertex_count)
@@ -71,17 +84,19 @@ bool reader_fail_index(Reader *reader, int64_t index, int64_t vertex_count)
                      index, vertex_count);
 }
 
+bool reader_check_vertex(Reader *reader, size_t vertex)
+{
+    if (!reader->has_bad_vertex || !isnan(reader->mesh.vertices[vertex].x))
+        return true;
+    reader->at = reader->start + (size_t)reader->mesh.vertices[vertex].y;
+    return fail_here(reader, "has a coordinate that is NaN, infinite or beyond %g", MAX_COORDINATE);
+}
+
 static bool check_corners(Reader *reader, const uint32_t *corners, size_t count)
 {
-    for (size_t i = 0; reader->has_bad_vertex && i < count; i++) {
-        Vec3 vertex = reader->mesh.vertices[corners[i]];
-
-        if (isnan(vertex.x)) {
-            reader->at = reader->start + (size_t)vertex.y;
-            return fail_here(reader, "has a coordinate that is NaN, infinite or beyond %g",
-                             MAX_COORDINATE);
-        }
-    }
+    for (size_t i = 0; reader->has_bad_vertex && i < count; i++)
+        if (!reader_check_vertex(reader, corners[i]))
+            return false;
     return true;
 }
 

@@ -32,6 +32,11 @@ typedef struct Reader {
     size_t polygon_triangles;
 } Reader;
 
+static inline Reader reader_of(const char *bytes, size_t size, Failure *failure)
+{
+    return (Reader){.start = bytes, .at = bytes, .end = bytes + size, .failure = failure};
+}
+
 /* Records a failure as "Line 31 " or "The record at byte 84 ", followed by the predicate. */
 __attribute__((format(printf, 3, 4), cold)) void reader_blame(Reader *reader, FailureKind kind,
                                                               const char *predicate, ...);
@@ -46,6 +51,12 @@ bool reader_at_padding(const Reader *reader);
 
 /* Fails unless a count that a header declares is within the limits. */
 bool reader_check_size(Reader *reader, uint64_t vertices, uint64_t triangles);
+
+/* The same for what a scene will come to. Its counts can overflow any integer. */
+bool reader_check_instances(Reader *reader, double instances, double vertices, double triangles);
+
+/* Fails if the vertex, which a face uses, is not finite. */
+bool reader_check_vertex(Reader *reader, size_t vertex);
 
 /* Fails because the current face names a vertex that does not exist. */
 bool reader_fail_index(Reader *reader, int64_t index, int64_t vertex_count);
@@ -98,7 +109,7 @@ static inline bool reader_end_face(Reader *reader, size_t corners)
     }
     size_t triangles = reader->mesh.triangle_count + reader->polygon_triangles;
 
-    return triangles <= MESH_MAX_TRIANGLES || reader_check_size(reader, 0, triangles);
+    return triangles <= mesh_limits.triangles || reader_check_size(reader, 0, triangles);
 }
 
 /* Triangulates the polygons, and checks the whole mesh. */

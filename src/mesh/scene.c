@@ -6,28 +6,20 @@
 #include <string.h>
 
 #include "mesh/formats.h"
+#include "mesh/placement.h"
 #include "mesh/upload_io.h"
 
-/* Composed here in double: assimp's floats lose a small part that is far from the origin. */
-typedef struct Placement {
-    Vec3 x, y, z, origin;
-} Placement;
+/*
+ * assimp expands instances and subdivides surfaces before anything can be counted, so its memory is
+ * held in proportion to the file. The most compact formats need about 100 bytes for each of theirs.
+ */
+#define LEAST_MEMORY ((size_t)512 << 20)
+#define MEMORY_PER_BYTE 500
 
-static Vec3 place_direction(const Placement *p, double x, double y, double z)
-{
-    return vec3_add(vec3_add(vec3_scale(p->x, x), vec3_scale(p->y, y)), vec3_scale(p->z, z));
-}
-
-static Vec3 place_point(const Placement *p, double x, double y, double z)
-{
-    return vec3_add(place_direction(p, x, y, z), p->origin);
-}
-
-static Placement compose(const Placement *parent, const struct aiMatrix4x4 *m)
+static Placement placement_of(const struct aiMatrix4x4 *m)
 {
     return (Placement){
-        place_direction(parent, m->a1, m->b1, m->c1), place_direction(parent, m->a2, m->b2, m->c2),
-        place_direction(parent, m->a3, m->b3, m->c3), place_point(parent, m->a4, m->b4, m->c4)};
+        {m->a1, m->b1, m->c1}, {m->a2, m->b2, m->c2}, {m->a3, m->b3, m->c3}, {m->a4, m->b4, m->c4}};
 }
 
 /* Instances multiply a small file, so the size is checked before anything is copied. */
@@ -48,7 +40,7 @@ static bool add_mesh(Reader *reader, const struct aiMesh *mesh, const Placement 
 
     for (const struct aiVector3D *v = mesh->mVertices; v < mesh->mVertices + mesh->mNumVertices;
          v++)
-        reader_add_vertex(reader, place_point(placement, v->x, v->y, v->z));
+        reader_add_vertex(reader, place_point(placement, (Vec3){v->x, v->y, v->z}));
     for (const struct aiFace *face = mesh->mFaces; face < mesh->mFaces + mesh->mNumFaces; face++) {
         for (unsigned corner = 0; corner < face->mNumIndices; corner++) {
             if (face->mIndices[corner] >= mesh->mNumVertices)
@@ -64,7 +56,7 @@ static bool add_mesh(Reader *reader, const struct aiMesh *mesh, const Placement 
 static bool add_node(Reader *reader, const struct aiScene *scene, const struct aiNode *node,
                      const Placement *parent)
 {
-    Placement placement = compose(parent, &node->mTransformation);
+    Placement placement = place_within(parent, placement_of(&node->mTransformation));
 
     for (unsigned i = 0; i < node->mNumMeshes; i++)
         if (!add_mesh(reader, scene->mMeshes[node->mMeshes[i]], &placement))
@@ -77,7 +69,6 @@ static bool add_node(Reader *reader, const struct aiScene *scene, const struct a
 
 static bool add_scene(Reader *reader, const struct aiScene *scene)
 {
-    static const Placement as_is = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}};
     /* assimp turns 3DS scenes from z up to y up, and has no switch for it. This turns them back. */
     static const Placement z_up = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}, {0, 0, 0}};
     uint64_t vertices = 0, faces = 0;
@@ -87,7 +78,7 @@ static bool add_scene(Reader *reader, const struct aiScene *scene)
     count_node(scene, scene->mRootNode, &vertices, &faces);
     return reader_check_size(reader, vertices, faces) &&
            add_node(reader, scene, scene->mRootNode,
-                    strcmp(reader->format, "3ds") == 0 ? &z_up : &as_is);
+                    strcmp(reader->format, "3ds") == 0 ? &z_up : &AS_IS);
 }
 
 /* The glTF importer drops faces that have a bad index, and says so only in its log. */
@@ -105,10 +96,12 @@ static const struct aiScene *import(Upload *upload, bool *dropped_faces)
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
     aiAttachLogStream(&log);
+    memory_allow(LEAST_MEMORY + MEMORY_PER_BYTE * upload->size);
 
     const struct aiScene *scene = aiImportFileExWithProperties(
         upload->name, aiProcess_ValidateDataStructure, &upload->io, settings);
 
+    memory_allow(SIZE_MAX);
     aiDetachAllLogStreams();
     aiReleasePropertyStore(settings);
     return scene;
@@ -130,7 +123,8 @@ bool scene_read(Reader *reader)
                     upload.missing);
     if (scene == NULL && strstr(aiGetErrorString(), "bad_alloc"))
         return fail(reader->failure, FAILURE_TOO_LARGE,
-                    "The importer needs more memory than the worker may use.");
+                    "The importer needs more memory than the file's size can justify, or than "
+                    "shapesearch.worker_memory allows.");
     if (scene == NULL)
         return fail(reader->failure, FAILURE_MALFORMED, "The importer reports: %s",
                     aiGetErrorString());

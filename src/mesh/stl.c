@@ -54,9 +54,10 @@ bool stl_binary_matches(Reader *reader)
     return declared > 0 && declared <= body_bytes(reader) && reader_at_padding(reader);
 }
 
+/* Read as floats, other formats' integers and text are absurdly small or large. */
 bool stl_binary_resembles(Reader *reader)
 {
-    int64_t records = MIN_OF(body_bytes(reader) / RECORD_BYTES, 8);
+    int64_t records = MIN_OF(body_bytes(reader) / RECORD_BYTES, 8), ordinary = 0;
 
     if (!has_binary_count(reader))
         return false;
@@ -64,10 +65,11 @@ bool stl_binary_resembles(Reader *reader)
         const char *record = reader->start + HEADER_BYTES + i / 9 * RECORD_BYTES;
         float magnitude = fabsf(float_at(record + NORMAL_BYTES + i % 9 * 4));
 
-        if (magnitude > 1e12F)
+        if (magnitude > 1e12F || (magnitude > 0 && magnitude < 1e-36F))
             return false;
+        ordinary += magnitude > 1e-9F;
     }
-    return true;
+    return ordinary >= records;
 }
 
 bool stl_binary_read(Reader *reader)

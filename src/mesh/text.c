@@ -202,7 +202,8 @@ bool text_vertex(Reader *reader)
         if (!scan_number(reader, &xyz[axis]))
             return false;
     reader_add_vertex(reader, (Vec3){xyz[0], xyz[1], xyz[2]});
-    return true;
+    return reader->mesh.vertex_count <= 3 * mesh_limits.triangles ||
+           reader_check_size(reader, reader->mesh.vertex_count, 0);
 }
 
 static inline bool scan_integer(Reader *reader, bool allow_slash, int64_t *integer)

@@ -5,12 +5,14 @@
 #include "utils/guc.h"
 
 #include "base/simd.h"
+#include "mesh/mesh.h"
 #include "pg/settings.h"
 
 #define MEGABYTE_KB 1024
 
 int worker_memory_kb = 4096 * MEGABYTE_KB;
 int worker_timeout_ms = 5 * 60 * 1000;
+int max_file_kb = DEFAULT_MAX_BYTES / 1024, max_triangles = DEFAULT_MAX_TRIANGLES;
 int reference_cache_kb = 64 * MEGABYTE_KB;
 int probes_setting;
 static int simd_setting = SIMD_AVX512;
@@ -35,6 +37,13 @@ void settings_define(void)
                             "Sets the time that the extraction worker may spend on one mesh.",
                             "0 turns the limit off.", &worker_timeout_ms, worker_timeout_ms, 0,
                             INT_MAX, PGC_SUSET, GUC_UNIT_MS, NULL, NULL, NULL);
+    DefineCustomIntVariable("shapesearch.max_file_size",
+                            "Sets the size of the largest mesh file, packed or unpacked.", NULL,
+                            &max_file_kb, max_file_kb, 1, Min(MAX_KILOBYTES, 4095 * MEGABYTE_KB),
+                            PGC_SUSET, GUC_UNIT_KB, NULL, NULL, NULL);
+    DefineCustomIntVariable("shapesearch.max_triangles",
+                            "Sets the most triangles that a mesh may have.", NULL, &max_triangles,
+                            max_triangles, 1, MOST_TRIANGLES, PGC_SUSET, 0, NULL, NULL, NULL);
     DefineCustomIntVariable("shapesearch.reference_cache",
                             "Sets the memory in which a session keeps the large descriptors that "
                             "shape_adaptive() has read.",

@@ -3,6 +3,7 @@
 
 extern int worker_memory_kb;
 extern int worker_timeout_ms;
+extern int max_file_kb, max_triangles;
 extern int reference_cache_kb;
 extern int probes_setting;
 

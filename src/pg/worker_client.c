@@ -130,6 +130,12 @@ Answer worker_run(Request request, const Codebook *codebook, const bytea *input)
     Reply reply = {0};
     void *result = NULL;
 
+    request.limits = (MeshLimits){(size_t)max_file_kb * 1024, (size_t)max_triangles};
+    if (request.task != TASK_TRAIN && VARSIZE_ANY_EXHDR(input) > request.limits.bytes)
+        ereport(ERROR,
+                (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("could not read mesh"),
+                 errdetail("The file is past the limit of %d kB (shapesearch.max_file_size).",
+                           max_file_kb)));
     request.protocol = PROTOCOL_VERSION;
     request.codebook_size = codebook ? VARSIZE(codebook) : 0;
     request.input_size = VARSIZE_ANY_EXHDR(input);

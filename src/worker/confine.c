@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/common.h"
+#include "base/memory.h"
 
 /* Libraries map much that they never touch, and that is not the mesh's to pay for. */
 static bool limit_memory(size_t limit)
@@ -20,7 +21,7 @@ static bool limit_memory(size_t limit)
 
     if (statm) {
         if (fgets(pages, sizeof pages, statm))
-            limit += strtoul(pages, NULL, 10) * (size_t)getpagesize();
+            memory_baseline = strtoul(pages, NULL, 10) * (size_t)getpagesize();
         fclose(statm);
     }
 
@@ -28,7 +29,7 @@ static bool limit_memory(size_t limit)
 
     if (getrlimit(RLIMIT_AS, &space) != 0)
         return false;
-    space.rlim_cur = space.rlim_max = MIN_OF(space.rlim_max, limit);
+    space.rlim_cur = space.rlim_max = MIN_OF(space.rlim_max, memory_baseline + limit);
     return setrlimit(RLIMIT_AS, &space) == 0;
 }
 
@@ -51,6 +52,10 @@ static int add_rules(scmp_filter_ctx filter)
                                SCMP_A0(SCMP_CMP_EQ, STDIN_FILENO));
     status |= seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(writev), 1,
                                SCMP_A0(SCMP_CMP_EQ, STDIN_FILENO));
+
+    /* For memory_allow(). A hard limit cannot be raised. */
+    status |= seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 2,
+                               SCMP_A0(SCMP_CMP_EQ, 0), SCMP_A1(SCMP_CMP_EQ, RLIMIT_AS));
     return status;
 }
 

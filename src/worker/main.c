@@ -58,7 +58,14 @@ static bool serve(const Request *request)
     Reply reply = {0};
 
     memset(input + request->input_size, 0, MESH_PADDING);
+
+    /* The kept model may be past the new limits, or have been made by other instructions. */
+    SimdLevel before = simd_level;
+
     simd_limit(request->simd_limit);
+    if (simd_level != before || memcmp(&mesh_limits, &request->limits, sizeof mesh_limits) != 0)
+        kept_clear();
+    mesh_limits = request->limits;
     if (connected)
         run_task(request, codebook, &input, &reply, result);
     connected = connected && send_reply(&reply, result);

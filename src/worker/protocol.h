@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/failure.h"
+#include "mesh/mesh.h"
 #include "value/codebook.h"
 #include "value/recipe.h"
 
@@ -36,6 +37,7 @@ typedef struct Request {
     Recipe recipe;
     Settings settings;
     double direction[3];
+    MeshLimits limits;
 } Request;
 
 typedef struct Reply {

@@ -1,10 +1,12 @@
 /*
- * A libFuzzer target for everything that we parse ourselves. $FUZZ_TARGET picks one: "mesh" for the
- * readers and what follows them, "scan" for point clouds, or "value" for the types' input.
+ * libFuzzer targets for everything that we parse ourselves. $FUZZ_TARGET picks one. Those for the
+ * readers differ only in their seeds.
  */
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
+#include "bovw/words.h"
 #include "descriptor/extract.h"
 #include "distance/kld.h"
 #include "mesh/formats.h"
@@ -25,23 +27,29 @@ static void require(bool condition)
         abort();
 }
 
+/* Describing takes far longer than reading, so only some of the meshes are described. */
 static void try_mesh(const char *bytes, size_t size)
 {
-    const Recipe recipe = {3, 1, 2, {KIND_dsr, KIND_pan, KIND_pair}};
-    Model model = {0};
+    static const Recipe recipes[] = {{1, 0, 0, {KIND_vlad}},
+                                     {3, 1, 2, {KIND_dsr, KIND_pan, KIND_pair}}};
+    uint32_t lot = (uint32_t)crc32_z(0, (const Bytef *)bytes, size) % 1024;
+    const Recipe *recipe = &recipes[lot > 0];
     const char *format;
     Failure failure;
+    Model model = {0};
     Mesh mesh = {0};
 
     if (!mesh_read(bytes, size, AS_SURFACE, &mesh, &format, &failure))
         return;
+    require(isfinite(mesh_area(&mesh)));
+    if (pose_mesh(&mesh, &model.soup, &model.pose, &failure) && lot < 24 &&
+        model.soup.count < 1000) {
+        Descriptor *descriptor = malloc(value_size(recipe, VALUE_DESCRIPTOR));
 
-    Descriptor *descriptor = malloc(value_size(&recipe, VALUE_DESCRIPTOR));
-
-    require(!pose_mesh(&mesh, &model.soup, &model.pose, &failure) ||
-            !descriptor_extract(&model, &recipe, descriptor, &failure) ||
-            descriptor_check(descriptor, &failure));
-    free(descriptor);
+        require(!descriptor_extract(&model, recipe, descriptor, &failure) ||
+                descriptor_check(descriptor, &failure));
+        free(descriptor);
+    }
     model_free(&model);
     mesh_free(&mesh);
 }
@@ -65,10 +73,11 @@ static void try_scan(const char *bytes, size_t size)
 
 static void *blocks[16];
 static int block_count;
+static size_t last_size;
 
 static void *allocate(size_t size)
 {
-    return blocks[block_count++] = calloc(1, size);
+    return blocks[block_count++] = calloc(1, last_size = size);
 }
 
 /* Whatever is accepted must come back the same from its own text. */
@@ -98,7 +107,24 @@ static void check_histogram(const Histogram *value)
     }
 }
 
-static void try_value(const uint8_t *bytes, size_t size, const char *text)
+/* Fuzzing cannot guess the identity, so the tree is also tried without one. */
+static void try_codebook(const uint8_t *bytes, size_t size)
+{
+    static const Feature features[2] = {{1, 200}, {255, 3, 90}};
+    uint32_t words[2];
+    Failure failure;
+
+    codebook_from_binary(bytes, size, allocate, &failure);
+
+    Codebook *codebook = block_count > 0 ? blocks[0] : NULL;
+
+    if (codebook && codebook_seal(codebook, last_size, &failure)) {
+        features_to_words(codebook, features, 2, words);
+        require(MAX_OF(words[0], words[1]) < codebook->settings.words);
+    }
+}
+
+static void try_descriptor(const uint8_t *bytes, size_t size, const char *text)
 {
     Failure failure;
 
@@ -106,24 +132,32 @@ static void try_value(const uint8_t *bytes, size_t size, const char *text)
         check_descriptor(value_from_text(text, type, allocate, &failure), type);
         check_descriptor(value_from_binary(bytes, size, type, allocate, &failure), type);
     }
-    check_histogram(histogram_from_text(text, allocate, &failure));
-    check_histogram(histogram_from_binary(bytes, size, allocate, &failure));
-    codebook_from_binary(bytes, size, allocate, &failure);
-    while (block_count > 0)
-        free(blocks[--block_count]);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *target = getenv("FUZZ_TARGET");
     char *padded = memcpy(calloc(1, size + MESH_PADDING), bytes, size);
+    Failure failure;
 
-    if (target && strcmp(target, "value") == 0)
-        try_value(bytes, size, padded);
-    else if (target && strcmp(target, "scan") == 0)
+    /* Low limits keep runs short, and are met more often. */
+    mesh_limits = (MeshLimits){1 << 20, 20000};
+    simd_limit((SimdLevel)(size % SIMD_LEVELS));
+    target = target ? target : "";
+    if (strcmp(target, "descriptor") == 0) {
+        try_descriptor(bytes, size, padded);
+    } else if (strcmp(target, "histogram") == 0) {
+        check_histogram(histogram_from_text(padded, allocate, &failure));
+        check_histogram(histogram_from_binary(bytes, size, allocate, &failure));
+    } else if (strcmp(target, "codebook") == 0) {
+        try_codebook(bytes, size);
+    } else if (strcmp(target, "scan") == 0) {
         try_scan(padded, size);
-    else
+    } else {
         try_mesh(padded, size);
+    }
+    while (block_count > 0)
+        free(blocks[--block_count]);
     free(padded);
     return 0;
 }
