@@ -1,6 +1,8 @@
 /* What all format readers share: a place in the file, errors that name it, and the growing mesh. */
 #pragma once
 
+#include <string.h>
+
 #include "base/common.h"
 #include "base/memory.h"
 #include "mesh/mesh.h"
@@ -35,6 +37,12 @@ typedef struct Reader {
 static inline Reader reader_of(const char *bytes, size_t size, Failure *failure)
 {
     return (Reader){.start = bytes, .at = bytes, .end = bytes + size, .failure = failure};
+}
+
+/* Goes to the start, after any byte order mark. */
+static inline void reader_rewind(Reader *reader)
+{
+    reader->at = reader->start + (memcmp(reader->start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
 }
 
 /* Records a failure as "Line 31 " or "The record at byte 84 ", followed by the predicate. */

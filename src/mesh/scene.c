@@ -113,7 +113,8 @@ bool scene_read(Reader *reader)
     bool dropped_faces = false;
 
     reader->addressing = BY_NOTHING;
-    upload_init(&upload, reader->start, (size_t)(reader->end - reader->start), reader->format);
+    reader_rewind(reader);
+    upload_init(&upload, reader->at, (size_t)(reader->end - reader->at), reader->format);
 
     const struct aiScene *scene = import(&upload, &dropped_faces);
 

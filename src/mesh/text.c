@@ -59,9 +59,7 @@ bool text_begin(Reader *reader, char comment)
 {
     reader->addressing = BY_LINE;
     reader->comment = comment;
-    reader->at = reader->start;
-    if (memcmp(reader->at, "\xef\xbb\xbf", 3) == 0)
-        reader->at += 3;
+    reader_rewind(reader);
     return skip_blanks(reader) || text_next_line(reader);
 }
 

@@ -9,6 +9,7 @@ import beside_pgvector
 import extraction
 import peers
 import quality
+import reading
 import scan_speed
 import scans
 import searching
@@ -16,7 +17,17 @@ from collection import generated, list_models
 from copies import Copies
 from measure import connect_on_one_core
 
-SECTIONS = ("quality", "extraction", "search", "scans", "peers", "scale", "paper", "pgvector")
+SECTIONS = (
+    "quality",
+    "extraction",
+    "search",
+    "scans",
+    "peers",
+    "scale",
+    "paper",
+    "pgvector",
+    "reading",
+)
 
 
 def main() -> None:
@@ -55,6 +66,8 @@ def main() -> None:
             scan_speed.report_scale(connection, models, arguments.rows)
         if "paper" in sections:
             scans.report_paper(connection, models, arguments.scans or [])
+        if "reading" in sections:
+            reading.report(connection)
         if "pgvector" in sections:
             copies = Copies.of(connection, models, cache)
             connection.close()

@@ -144,8 +144,8 @@ def report_workloads(connection: Connection, sides: list[Side]) -> None:
     join = """SELECT n.id FROM (SELECT * FROM {} WHERE id < 100 LIMIT 100) m, LATERAL ({}) n
               WHERE coalesce($1, m.descriptor) IS NOT NULL"""
     workloads: dict[str, Callable[[Side], str]] = {
-        "a filter that keeps 10%": lambda side: side.search(where="mod(id, 10) = 3"),
-        "a filter that keeps 0.1%": lambda side: side.search(where="mod(id, 1009) = 3"),
+        "a filter that keeps 10%": lambda side: side.search(where="mod(hashint4(id), 10) = 0"),
+        "a filter that keeps 0.1%": lambda side: side.search(where="mod(hashint4(id), 1000) = 0"),
         "LIMIT 1000": lambda side: side.search(limit=1000),
         "a LATERAL self-join of 100 rows": lambda side: join.format(
             side.table, side.search("m.descriptor")

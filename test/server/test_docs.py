@@ -30,6 +30,7 @@ def test_page(db, solid, page):
     run("ALTER TABLE models ADD mesh bytea")
     run("INSERT INTO models SELECT 2, 'copy.stl', label, descriptor FROM models")
     run("UPDATE models SET mesh = $1")
-    run("DROP INDEX models_descriptor_idx")
+    if page == "docs/indexing.md":
+        run("DROP INDEX models_descriptor_idx")
     for statement in statements(page):
         run(statement)

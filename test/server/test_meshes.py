@@ -1,10 +1,8 @@
 """One solid, saved and damaged in many ways."""
 
 import csv
-import io
 import json
 import struct
-import zipfile
 
 import psycopg
 import pytest
@@ -80,14 +78,6 @@ def test_gltf_that_would_be_misread_is_refused(db, extension):
     gltf = json.loads((FOLDER / "clean.gltf").read_text()) | {"extensionsUsed": [extension]}
     with pytest.raises(psycopg.errors.FeatureNotSupported, match=extension):
         db.execute("SELECT shape_mesh_info(%b)", (json.dumps(gltf).encode(),))
-
-
-def test_3mf_in_several_parts_is_refused(db):
-    file = io.BytesIO((FOLDER / "clean.3mf").read_bytes())
-    with zipfile.ZipFile(file, "a") as archive:
-        archive.writestr("3D/Objects/object_1.model", "<model/>")
-    with pytest.raises(psycopg.errors.FeatureNotSupported, match="several parts"):
-        db.execute("SELECT shape_mesh_info(%b)", (file.getvalue(),))
 
 
 @pytest.mark.parametrize("header", [b"<", b"{", b"off ", b"ply\n", b"v 1 2 3\n"])

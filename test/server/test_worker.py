@@ -105,6 +105,29 @@ def test_a_time_limit_kills_it(db, solid, limit, expected):
     assert area(db) == 1
 
 
+def open_files(db):
+    links = (os.readlink(path) for path in Path(f"/proc/{db.info.backend_pid}/fd").iterdir())
+    return sum(not link.startswith("/") for link in links)
+
+
+def test_errors_in_subtransactions_leave_nothing_behind(db):
+    start_worker(db)
+    before = open_files(db)
+    db.execute(
+        r"""DO $$ BEGIN FOR i IN 1..60 LOOP
+                BEGIN
+                    PERFORM set_config('shapesearch.worker_timeout', (i % 2)::text, true);
+                    PERFORM shape_mesh_info(rpad('v 0 0 0', 9 + 20000000 * (i % 2))::bytea);
+                    RAISE 'a file with no faces was read';
+                EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+                    ASSERT i = (shape_mesh_info(
+                        format(E'v 0 0 0\nv 2 0 0\nv 0 %s 0\nf 1 2 3\n', i)::bytea)).area;
+                END;
+            END LOOP; END $$"""
+    )
+    assert (len(workers(db)), open_files(db)) == (1, before)
+
+
 def test_it_ends_with_its_backend(db):
     worker = start_worker(db)
     os.kill(worker, signal.SIGSTOP)
@@ -142,9 +165,9 @@ def test_memory_is_limited(db):
 def test_only_a_superuser_can_raise_the_limits(db):
     start_worker(db)
     db.execute("SET ROLE pg_monitor")
-    for name in ("worker_memory", "worker_timeout"):
+    for name in ("worker_memory", "worker_timeout", "max_triangles", "max_file_size"):
         with pytest.raises(errors.InsufficientPrivilege):
-            db.execute(f"SET shapesearch.{name} = 100000000")
+            db.execute(f"SET shapesearch.{name} = 100000")
 
 
 def test_memory_stays_flat(db):
@@ -152,8 +175,8 @@ def test_memory_stays_flat(db):
         db.execute(
             r"""SELECT count(shape_extract(
                     format(E'v 0 0 0\nv 2 0 0\nv 0 %s 0\nv 1 1 1\nf 1 2 3 4\n', i)::bytea,
-                    'sil:1x2'))
-                FROM generate_series(1, 20000) i"""
+                    'sil'))
+                FROM generate_series(1, 100000) i"""
         )
         statuses = [
             Path(f"/proc/{p}/status").read_text() for p in (db.info.backend_pid, *workers(db))
