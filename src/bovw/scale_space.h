@@ -26,7 +26,7 @@ typedef struct Cell {
 struct ScaleSpace {
     Plane levels[SIFT_LEVELS], shrunk[SIFT_LEVELS / 2], blurred_down[SIFT_LEVELS / 2];
     Cell map[MAX_MAP_SIDE * MAX_MAP_SIDE];
-    int pooled_level, map_side; /* the level is -1 while the map is of none */
-    Cell shares[ANGLE_STEPS];   /* how a gradient at each angle is shared among the bins */
+    Cell shares[ANGLE_STEPS]; /* how a gradient at each angle is shared among the bins */
     float cosines[ANGLE_STEPS], taps[SIFT_LEVELS][BLUR_RADIUS + 1], window[16];
+    int pooled_level, map_side; /* the level is -1 while the map is of none */
 };

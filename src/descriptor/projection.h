@@ -30,9 +30,9 @@ static inline Projection projection_at(const uint8_t *table, int inputs, int out
 
 void project(const uint8_t *table, const float *raw, int inputs, float *vector, int outputs);
 
-#define RAW_vlad (128 * 48)
-#define RAW_pan (3 * 2 * 16 * 16)
-#define RAW_pair (12 * 6 * 21)
+#define RAW_vlad 6144
+#define RAW_pan 1536
+#define RAW_pair 1512
 #define MAX_RAW RAW_vlad
 
 /* The raw measurements, at any scale. */

@@ -24,8 +24,8 @@ enum {
 
 typedef struct Kind {
     const char *name;
-    int dimensions;
     double weight;
+    int dimensions;
     uint16_t zero; /* the stored value that stands for 0 */
 } Kind;
 

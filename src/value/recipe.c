@@ -7,7 +7,7 @@
 #include "base/common.h"
 
 const Kind kinds[KIND_COUNT] = {
-#define KIND(name, dimensions, weight, has_signs) {#name, dimensions, weight, (has_signs) << 15},
+#define KIND(name, dimensions, weight, has_signs) {#name, weight, dimensions, (has_signs) << 15},
 #include "value/kinds.def"
 #undef KIND
 };

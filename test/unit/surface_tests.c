@@ -174,7 +174,8 @@ static void pairs_on_a_sphere_match_theory(void **state)
         for (int length = 0; length < PAIR_LENGTHS; length++) {
             for (int i = 0; i < PAIR_ANGLES * PAIR_ANGLES * PAIR_ANGLES; i++) {
                 int a = i / PAIR_ANGLES % PAIR_ANGLES, b = i % PAIR_ANGLES;
-                double count = counts[length][i / PAIR_ANGLES / PAIR_ANGLES][a][b];
+                int between = i / PAIR_ANGLES / PAIR_ANGLES;
+                double count = counts[length][between][a][b];
 
                 total += count;
                 equal += a == b ? count : 0;
