@@ -71,7 +71,7 @@ def principal_axes(rows: Floats, count: int) -> Floats:
     if rows.shape[1] > 2 * count + 1000:
         basis = np.random.default_rng(0).normal(size=(len(basis), count + 100)).astype(np.float32)
         for _ in range(3):
-            basis = np.linalg.qr(rows.T @ (rows @ basis))[0]
+            basis = np.asarray(np.linalg.qr(rows.T @ (rows @ basis))[0], np.float32)
     narrowed = rows @ basis
     axes = np.linalg.eigh(narrowed.T @ narrowed)[1][:, ::-1][:, :count]
     return np.asarray(basis @ axes, np.float32)
@@ -92,7 +92,7 @@ def packed(weights: Floats) -> bytes:
 
 def table(matrix: Floats, means: Floats) -> bytes:
     """A Projection whose weights times its gains come close to the matrix."""
-    gains = np.ceil(np.abs(matrix).max(axis=0) / 127)
+    gains: Floats = np.ceil(np.abs(matrix).max(axis=0) / 127)
     assert gains.max() <= 255
     return packed(matrix / gains) + gains.astype(np.uint8).tobytes() + means.astype("i1").tobytes()
 

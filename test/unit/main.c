@@ -59,6 +59,10 @@ int main(void)
     failed += run_distance_tests();
     failed += run_sift_tests();
     failed += run_histogram_tests();
+
+    /* The sanitizers' own memory and system calls do not fit in the worker's confinement. */
+#ifndef SANITIZED
     failed += run_confine_tests();
+#endif
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
