@@ -9,9 +9,17 @@
 #define MAX_POOLS 256
 #define GROUP_RANGE (POOL_GROUP * UINT8_MAX)
 
-static const Pooling *pooling_of(const Component *component, SketchLevel level)
+/* If any component has a fine code, the others repeat their coarse ones, to make the bound whole.
+ */
+static const Pooling *pooling_of(const Layout *layout, int component, SketchLevel level)
 {
-    return &calibration_of(component->kind, component->part)->poolings[level];
+    const Component *all = layout->components;
+    const Pooling *own = calibration_of(all[component].kind, all[component].part)->poolings;
+
+    for (int i = 0; level == SKETCH_FINE && own[level].groups == 0 && i < layout->count; i++)
+        if (calibration_of(all[i].kind, all[i].part)->poolings[SKETCH_FINE].groups > 0)
+            level = SKETCH_COARSE;
+    return &own[level];
 }
 
 int sketch_bytes(const Layout *layout, SketchLevel level)
@@ -19,7 +27,7 @@ int sketch_bytes(const Layout *layout, SketchLevel level)
     int groups = 0, multiple = level == SKETCH_FINE ? SKETCH_STRIDE : 1;
 
     for (int i = 0; i < layout->count; i++)
-        groups += pooling_of(&layout->components[i], level)->groups;
+        groups += pooling_of(layout, i, level)->groups;
     return (groups + multiple - 1) / multiple * multiple * POOL_GROUP;
 }
 
@@ -53,7 +61,7 @@ void sketch_encode(const Layout *layout, SketchLevel level, const uint16_t *valu
 {
     memset(code, 0, (size_t)sketch_bytes(layout, level));
     for (int i = 0; i < layout->count; i++) {
-        const Pooling *pooling = pooling_of(&layout->components[i], level);
+        const Pooling *pooling = pooling_of(layout, i, level);
 
         encode_component(&layout->components[i], pooling, values, code);
         code += pooling->groups * POOL_GROUP;
@@ -69,7 +77,7 @@ double sketch_unit(const Metric *metric)
         double sum = 0;
 
         for (int i = 0; i < metric->layout.count; i++) {
-            const Pooling *pooling = pooling_of(&metric->layout.components[i], level);
+            const Pooling *pooling = pooling_of(&metric->layout, i, level);
 
             for (int group = 0; group < pooling->groups; group++)
                 sum += metric->factors[i] * pooling->steps[group] * GROUP_RANGE;
@@ -95,7 +103,7 @@ SketchProbe sketch_probe(const Metric *metric, SketchLevel level, const uint16_t
 
     memset(space, 0, sketch_probe_space(&metric->layout, level));
     for (int i = 0; i < metric->layout.count; i++) {
-        const Pooling *pooling = pooling_of(&metric->layout.components[i], level);
+        const Pooling *pooling = pooling_of(&metric->layout, i, level);
         double factor = metric->factors[i] / unit;
 
         slack += factor * encode_component(&metric->layout.components[i], pooling, values, code);
@@ -116,7 +124,7 @@ void sketch_spans(const Metric *defaults, const uint8_t *a, const uint8_t *b, fl
 
     spans[kind_count] = 0;
     for (int i = 0; i < kind_count; i++) {
-        const Pooling *pooling = pooling_of(&defaults->layout.components[i * each], SKETCH_COARSE);
+        const Pooling *pooling = pooling_of(&defaults->layout, i * each, SKETCH_COARSE);
         uint32_t sum = 0;
 
         for (int group = 0; group < pooling->groups; group++, a += POOL_GROUP, b += POOL_GROUP) {
@@ -162,7 +170,7 @@ uint32_t sketch_fingerprint(const Layout *layout)
 
     for (const Component *c = layout->components; c < layout->components + layout->count; c++) {
         for (SketchLevel level = 0; level < SKETCH_LEVELS && c->part <= 1; level++) {
-            const Pooling *pooling = pooling_of(c, level);
+            const Pooling *pooling = pooling_of(layout, (int)(c - layout->components), level);
 
             for (int i = 0; pooling->groups > 0 && i < c->dimensions; i++)
                 hash = mix(hash, pooling->pool_of[i]);

@@ -153,7 +153,7 @@ void BUILD(soup_powers)(const Soup *soup, const float origin[3], const float row
     for (size_t first = 0; first < soup->count; first += LANES) {
         Triangles t = load_mapped(soup, first, origin, rows);
 
-        series[1][1][1] = areas(t);
+        series[1][1][1] = areas(load_triangles(soup, first)); /* the map may flatten it */
         divide(series, t.a);
         divide(series, t.b);
         divide(series, t.c);

@@ -166,6 +166,10 @@ Datum shape_index_check(PG_FUNCTION_ARGS)
                                DatumGetCString(DirectFunctionCall1(regclassout, id)))));
     if (!pg_class_ownercheck(id, GetUserId()))
         aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_INDEX, get_rel_name(id));
+    if (verifies && RecoveryInProgress())
+        ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                        errmsg("cannot verify an index during recovery"),
+                        errhint("Pass verify => false for its statistics alone.")));
 
     Relation heap = table_open(table, mode);
     Check check = {.index = index_open(id, AccessShareLock)};

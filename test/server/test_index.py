@@ -58,7 +58,14 @@ def test_through_inserts_deletes_and_vacuum(db, stock, recipe):
 
 @pytest.mark.parametrize(
     "recipe",
-    ["rsh", "sil:1x2", "dsr:octants", "dbf+sil+rsh+dsr:4x8", "dbf+sil+rsh+dsr+vlad+pan+pair"],
+    [
+        "rsh",
+        "sil:1x2",
+        "dsr:octants",
+        "pan+pair:1x2",
+        "dbf+sil+rsh+dsr:4x8",
+        "dbf+sil+rsh+dsr+vlad+pan+pair",
+    ],
 )
 def test_every_size_of_value(db, models, recipe):
     db.execute("CREATE TABLE t (id int, descriptor shape_descriptor)")

@@ -37,6 +37,7 @@ SHAPES = {
     "bolt": np.concatenate([prism(6, 1, 0, 0.7), prism(20, 0.5, -9, 0)]),
     "disc": prism(48, 1, 0, 0.05),
     "gear": np.concatenate([prism(3, 1, 0, 0.3, n * 2 * np.pi / 21) for n in range(7)]),
+    "open duct": prism(4, 1, 0, 9)[np.ptp(prism(4, 1, 0, 9)[:, :, 2], axis=1) > 0],
     "propeller": propeller(),
     "square sheet": np.array(
         [[(0, 0, 0), (1, 0, 0), (1, 1, 0)], [(0, 0, 0), (1, 1, 0), (0, 1, 0)]]

@@ -31,6 +31,7 @@ for my $class (@CLASSES)
         wait_for_rows($primary, $db, 100);
         is($standby->safe_psql($db, "SELECT check_searches($turn * 8, 8)"), 8, "$db: turn $turn");
     }
+    like(($standby->psql($db, q{SELECT shape_index_check('t_shape')}))[2], qr/verify => false/, "$db: no verifying");
     is(stop_churn($churn), '', "$db: the primary met no error");
 }
 

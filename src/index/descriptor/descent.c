@@ -114,6 +114,17 @@ void descent_run(Descent *descent)
     }
 }
 
+uint32 descent_run_again(Descent *descent)
+{
+    uint32 known = descent->stamps;
+
+    descent_free(descent);
+    descent_run(descent);
+    if (descent->stamps == known)
+        raise_corrupt_index(descent->index, "has a broken link in its tree");
+    return known;
+}
+
 void descent_free(Descent *descent)
 {
     for (int level = 0; level < descent->height; level++)

@@ -38,6 +38,16 @@ typedef struct Descent {
  */
 void descent_run(Descent *descent);
 
+/* After finding a link out of date. Returns the last stamp that the old listing can have known. */
+uint32 descent_run_again(Descent *descent);
+
+/* With NULL, every stop is. Stamps wrap round, and then some old ones pass for new, which is safe.
+ */
+static inline bool stop_is_newer(const Stop *stop, const uint32 *known)
+{
+    return known == NULL || (int32)(stop->link.stamp - *known) > 0;
+}
+
 void descent_free(Descent *descent);
 
 /* The ancestor of a leaf, on a level above it. */

@@ -165,7 +165,7 @@ static int choose_leaves(Level *leaves, int32 limit, const uint32 *known)
 
         leaves->stops[i] = leaves->stops[count];
         leaves->stops[count] = leaf;
-        count += leaf.bound <= limit && (known == NULL || (int32)(leaf.link.stamp - *known) > 0);
+        count += leaf.bound <= limit && stop_is_newer(&leaf, known);
     }
     return count;
 }
@@ -178,7 +178,6 @@ void probe_sweep(Probe *probe, int32 limit, Queue *queue)
 
     for (int count = choose_leaves(leaves, limit, NULL);;) {
         PageStream stream = {descent->index, wanted_node, leaves->stops, count};
-        uint32 known = descent->stamps;
         bool is_current = true;
 
         for (int i = 0; i < count; i++) {
@@ -193,9 +192,9 @@ void probe_sweep(Probe *probe, int32 limit, Queue *queue)
 
         /* The rows of a leaf that is out of date are now in leaves with later stamps. */
         elog(DEBUG1, "resuming a search after a split");
-        probe_list_leaves(probe, descent->leaf_width);
-        if (descent->stamps == known)
-            raise_corrupt_index(descent->index, "has a broken link in its tree");
+
+        uint32 known = descent_run_again(descent);
+
         count = choose_leaves(leaves, limit, &known);
     }
     if (has_fine_codes)

@@ -8,7 +8,8 @@
 typedef struct Pruning {
     Descent descent;
     const uint64 *keys;
-    size_t count, removed;
+    size_t count;
+    bool has_met_split;
 } Pruning;
 
 static bool is_dead(const Pruning *pruning, Slot slot)
@@ -16,21 +17,20 @@ static bool is_dead(const Pruning *pruning, Slot slot)
     return keys_contain(pruning->keys, pruning->count, slot_key(slot));
 }
 
-/* How many of the leaf's rows are dead, or -1 if all are. An out-of-date leaf has none. */
-static int count_dead(const Pruning *pruning, NodeLink link)
+/* Whether it has dead rows, or none at all. */
+static bool needs_pruning(Pruning *pruning, NodeLink link)
 {
     const Descent *descent = &pruning->descent;
     Buffer buffer = read_shared(descent->index, link.block);
     TreeNode leaf;
-    int dead = 0;
+    bool is_current = node_open(descent->shape, descent->index, buffer, link, 0, &leaf);
+    bool needs = is_current && leaf.header->count == 0;
 
-    if (node_open(descent->shape, descent->index, buffer, link, 0, &leaf)) {
-        for (int entry = 0; entry < leaf.header->count; entry++)
-            dead += is_dead(pruning, node_slot(&leaf, entry));
-        dead = dead == leaf.header->count ? -1 : dead;
-    }
+    for (int entry = 0; is_current && !needs && entry < leaf.header->count; entry++)
+        needs = is_dead(pruning, node_slot(&leaf, entry));
     UnlockReleaseBuffer(buffer);
-    return dead;
+    pruning->has_met_split |= !is_current;
+    return needs;
 }
 
 /* How many children the leaf's ancestor has, or 0 if it is out of date. */
@@ -82,19 +82,18 @@ static void prune_leaf(Writer *writer, Pruning *pruning, const Stop *stop)
 {
     const Descent *descent = &pruning->descent;
 
-    if (count_children(descent, stop, 1) == 0)
+    if (count_children(descent, stop, 1) == 0) {
+        pruning->has_met_split = true;
         return;
+    }
 
     TreeNode parent =
         node_edit(writer, descent->shape, descent_ancestor(descent, stop, 1)->link.block, 1);
     TreeNode leaf = node_edit(writer, descent->shape, stop->link.block, 0);
 
-    for (int entry = leaf.header->count - 1; entry >= 0; entry--) {
-        if (is_dead(pruning, node_slot(&leaf, entry))) {
+    for (int entry = leaf.header->count - 1; entry >= 0; entry--)
+        if (is_dead(pruning, node_slot(&leaf, entry)))
             node_remove(&leaf, entry);
-            pruning->removed++;
-        }
-    }
     leaf_fit(descent->shape, &parent, node_find(&parent, stop->link), &leaf);
 
     bool is_empty = leaf.header->count == 0;
@@ -104,41 +103,40 @@ static void prune_leaf(Writer *writer, Pruning *pruning, const Stop *stop)
         free_branch(writer, descent, stop);
 }
 
-/* Without a writer, each leaf takes the lock for itself. */
-static void prune_leaves(Pruning *pruning, Writer *held)
+/* With `known`, only the leaves that have changed or moved since that stamp was given out. */
+static void prune_leaves(Pruning *pruning, const uint32 *known)
 {
-    descent_run(&pruning->descent);
-
-    const Level *leaves = &pruning->descent.levels[0];
+    const Descent *descent = &pruning->descent;
+    const Level *leaves = &descent->levels[0];
 
     for (const Stop *leaf = leaves->stops; leaf < leaves->stops + leaves->count; leaf++) {
-        Writer own;
+        Writer writer;
 
-        if (held == NULL)
-            vacuum_pause();
-        if (count_dead(pruning, leaf->link) == 0)
+        if (!stop_is_newer(leaf, known) &&
+            !stop_is_newer(descent_ancestor(descent, leaf, 1), known))
             continue;
-        if (held == NULL)
-            writer_open(&own, pruning->descent.index);
-        prune_leaf(held ? held : &own, pruning, leaf);
-        if (held == NULL)
-            writer_close(&own);
+        vacuum_pause();
+        if (needs_pruning(pruning, leaf->link)) {
+            writer_open(&writer, descent->index);
+            prune_leaf(&writer, pruning, leaf);
+            writer_close(&writer);
+        }
     }
-    descent_free(&pruning->descent);
 }
 
+/* The lock is held for a leaf at a time: an insert that waited long would cancel autovacuum. */
 void tree_forget(Relation index, const SegmentShape *shape, const uint64 *keys, size_t count)
 {
     Pruning pruning = {
         {shape, index, .leaf_width = WHOLE_TREE, .node_width = WHOLE_TREE}, keys, count};
-    Writer writer;
 
+    descent_run(&pruning.descent);
     prune_leaves(&pruning, NULL);
+    while (pruning.has_met_split) {
+        uint32 known = descent_run_again(&pruning.descent);
 
-    /* Splits may have moved some rows out of the way. With inserts held back, none can escape. */
-    if (pruning.removed < count) {
-        writer_open(&writer, index);
-        prune_leaves(&pruning, &writer);
-        writer_close(&writer);
+        pruning.has_met_split = false;
+        prune_leaves(&pruning, &known);
     }
+    descent_free(&pruning.descent);
 }
