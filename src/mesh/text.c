@@ -131,7 +131,7 @@ static bool unusual_number(Reader *reader, double *number)
     Word word = text_word(reader);
 
     *number = strtod(copy, &end);
-    return (word.length > 0 && end == copy + word.length) ||
+    return (word.length > 0 && end - copy == word.length) ||
            fail_expecting(reader, word, "a number");
 }
 
