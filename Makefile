@@ -4,7 +4,8 @@ PYTHON3 ?= /usr/bin/python3
 
 EXTENSION = pg_shapesearch
 MODULE_big = pg_shapesearch
-DATA = sql/install/pg_shapesearch--0.1.0.sql
+EXTVERSION = 0.1.0
+DATA = sql/install/pg_shapesearch--$(EXTVERSION).sql
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=pg_shapesearch --outputdir=build
 ISOLATION = $(sort $(basename $(notdir $(wildcard specs/*.spec))))
@@ -22,10 +23,12 @@ MESH_OBJECTS := $(SHARED_OBJECTS) $(call objects,src/base/memory.c src/base/prod
                 $(call layers,mesh geometry descriptor scan bovw)
 GENERATOR_OBJECTS := $(call objects,$(filter-out %/shapegen.c %/derive.c,$(wildcard contrib/generator/*.c)))
 MESH_LIBRARIES = -lassimp -lzip -lz -lexpat -lfftw3f -lopenblas -lm
+LIBPQ = -L$(libdir) -lpq
 
-OBJS = $(SHARED_OBJECTS) $(call layers,distance pg index index/*)
+OBJS = $(SHARED_OBJECTS) $(call layers,distance exchange pg index index/*)
 SHLIB_LINK = -lm -Wl,-Bsymbolic
 WORKER = build/pg_shapesearch_worker
+CLIENT = build/shapesearch
 
 # Without contraction, every instruction set rounds alike.
 PG_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -Wno-declaration-after-statement -Wno-psabi
@@ -68,8 +71,13 @@ build/src/pg/bovw_datum.o: src/value/default.codebook
 $(patsubst %,build/src/descriptor/%.o,vlad pan pair): $(wildcard src/descriptor/learned/*)
 -include $(wildcard build/*/*/*.d build/*/*/*/*.d)
 
-$(WORKER): $(call layers,worker) $(MESH_OBJECTS)
-	$(call link,$(MESH_LIBRARIES) -lseccomp)
+$(WORKER): $(call layers,compare picture worker) $(MESH_OBJECTS)
+	$(call link,$(MESH_LIBRARIES) -lpng -lseccomp)
+build/contrib/client/page.o: contrib/client/page.css
+build/contrib/client/%.o: override CPPFLAGS += -idirafter $(includedir) -DVERSION='"$(EXTVERSION)"' \
+    -DWORKER_FOLDER='"$(shell realpath -m --relative-to='$(bindir)' '$(pkglibdir)')"'
+$(CLIENT): $(call objects,$(wildcard contrib/client/*.c)) $(call layers,exchange) $(SHARED_OBJECTS)
+	$(call link,$(LIBPQ) -lcsv -ljansson -lresolv -lm -pthread)
 TOOLS = build/shapegen build/derive
 $(TOOLS): build/%: build/contrib/generator/%.o $(GENERATOR_OBJECTS) $(MESH_OBJECTS)
 	$(call link,$(MESH_LIBRARIES))
@@ -87,19 +95,26 @@ build/fuzzer: build/test/fuzz/fuzz.o build/src/distance/kld.o $(filter-out %/sce
 	$(call link,-fsanitize=fuzzer $(MESH_LIBRARIES))
 
 ifdef PGXS
-all: $(WORKER)
-install: install-worker
-uninstall: uninstall-worker
+all: $(WORKER) $(CLIENT)
+install: install-programs
+uninstall: uninstall-programs
 endif
 
-install-worker: $(WORKER) installdirs
-	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
-uninstall-worker:
-	rm -f '$(DESTDIR)$(pkglibdir)/$(notdir $(WORKER))'
+# Distributions keep a server's own programs off the PATH.
+LINK_DIR ?= $(if $(filter /usr/lib/postgresql/% /usr/pgsql-%,$(bindir)),/usr/local/bin)
+
+install-programs: $(WORKER) $(CLIENT) installdirs
+	$(MKDIR_P) '$(DESTDIR)$(bindir)' $(if $(LINK_DIR),'$(DESTDIR)$(LINK_DIR)')
+	$(INSTALL_PROGRAM) $(WORKER) '$(DESTDIR)$(pkglibdir)/'
+	$(INSTALL_PROGRAM) $(CLIENT) '$(DESTDIR)$(bindir)/'
+	$(if $(LINK_DIR),ln -sfr '$(DESTDIR)$(bindir)/shapesearch' '$(DESTDIR)$(LINK_DIR)/')
+uninstall-programs:
+	rm -f '$(DESTDIR)$(pkglibdir)/$(notdir $(WORKER))' '$(DESTDIR)$(bindir)/shapesearch'
+	$(if $(LINK_DIR),rm -f '$(DESTDIR)$(LINK_DIR)/shapesearch')
 
 # These install what they lack, and run on a throw-away server. DIR names a folder of meshes.
 export PG_CONFIG PYTHON3
-WITH_SERVER = PYTHONPATH=contrib/demo contrib/sandbox/with-server
+WITH_SERVER = PYTHONPATH=contrib/sandbox contrib/sandbox/with-server
 
 define prepare
 @contrib/sandbox/install-packages $(1)
@@ -109,7 +124,7 @@ endef
 
 demo:
 	$(call prepare,demo)
-	@$(WITH_SERVER) $(PYTHON3) contrib/demo/demo.py $${DIR:+"$$DIR"}
+	@$(WITH_SERVER) contrib/demo/run $${DIR:+"$$DIR"}
 test:
 	$(call prepare,test,build/unit_tests)
 	@$(WITH_SERVER) test/run
@@ -120,7 +135,7 @@ calibration:
 	$(call prepare,test)
 	@$(WITH_SERVER) $(PYTHON3) contrib/calibrate/calibrate.py src/distance/calibration.c
 codebook:
-	$(call prepare,demo)
+	$(call prepare,test)
 	@$(WITH_SERVER) $(PYTHON3) contrib/calibrate/codebook.py src/value/default.codebook
 projections:
 	$(call prepare,test,build/specimens)
@@ -128,4 +143,4 @@ projections:
 	@$(MAKE) -s build/specimens
 	$(PYTHON3) contrib/calibrate/projections.py projections
 
-.PHONY: projections codebook install-worker uninstall-worker demo test bench calibration
+.PHONY: projections codebook install-programs uninstall-programs demo test bench calibration

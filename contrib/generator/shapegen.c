@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <error.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,8 +20,12 @@ static FILE *create(const char *name)
 
 int main(int argc, char **argv)
 {
+    bool is_upright = argc > 1 && strcmp(argv[1], "--upright") == 0;
+
+    argc -= is_upright;
+    argv += is_upright;
     if (argc < 3 || argc > 4) {
-        fprintf(stderr, "Usage: shapegen FOLDER COUNT [SEED]\n"
+        fprintf(stderr, "Usage: shapegen [--upright] FOLDER COUNT [SEED]\n"
                         "Writes COUNT meshes as PLY, and their classes as labels.tsv.\n");
         return EXIT_FAILURE;
     }
@@ -36,7 +41,8 @@ int main(int argc, char **argv)
     fprintf(labels, "file\tlabel\n");
     for (unsigned long number = 0; number < count; number++) {
         Mesh mesh;
-        const char *label = shape_generate(seed, number, &mesh);
+        const char *label =
+            (is_upright ? shape_generate_upright : shape_generate)(seed, number, &mesh);
         char name[64];
 
         snprintf(name, sizeof name, "%s_%05lu.ply", label, number);

@@ -22,7 +22,7 @@ static const ShapeClass *class_of(uint64_t number)
     return lists[0];
 }
 
-const char *shape_generate(uint64_t seed, uint64_t number, Mesh *mesh)
+static const char *generate(uint64_t seed, uint64_t number, void (*place)(Modeller *m), Mesh *mesh)
 {
     const ShapeClass *shape = class_of(number);
     Modeller m = {.random = {seed}};
@@ -31,7 +31,22 @@ const char *shape_generate(uint64_t seed, uint64_t number, Mesh *mesh)
     m.random.state = random_bits(&m.random);
     m.detail = 4 * pick(&m, 3, 8);
     shape->build(&m);
-    scatter(&m);
+    place(&m);
     *mesh = m.mesh;
     return shape->label;
+}
+
+const char *shape_generate(uint64_t seed, uint64_t number, Mesh *mesh)
+{
+    return generate(seed, number, scatter, mesh);
+}
+
+static void stand_on_y(Modeller *m)
+{
+    turn(m, (Mark){0, 0}, V(1, 0, 0), -M_PI / 2);
+}
+
+const char *shape_generate_upright(uint64_t seed, uint64_t number, Mesh *mesh)
+{
+    return generate(seed, number, stand_on_y, mesh);
 }

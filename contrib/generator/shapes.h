@@ -18,3 +18,6 @@ uint64_t shape_class_count(void);
  * Classes take turns. The caller owes a mesh_free().
  */
 const char *shape_generate(uint64_t seed, uint64_t number, Mesh *mesh);
+
+/* The same shape with y up, and not turned, moved and scaled at random. */
+const char *shape_generate_upright(uint64_t seed, uint64_t number, Mesh *mesh);

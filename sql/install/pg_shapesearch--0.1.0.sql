@@ -59,6 +59,25 @@ CREATE FUNCTION shape_extract(mesh bytea, recipe text) RETURNS shape_descriptor
     COST 50000 SUPPORT shape_once_support;
 COMMENT ON FUNCTION shape_extract(bytea, text) IS 'the descriptor of a mesh file, by a given recipe';
 
+CREATE FUNCTION shape_thumbnail(mesh bytea, size int DEFAULT 256) RETURNS bytea
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 100000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION shape_thumbnail IS 'a square PNG picture of a mesh file';
+
+CREATE FUNCTION shape_compare(a bytea, b bytea, OUT same boolean, OUT mirrored boolean,
+                              OUT scale float8, OUT transform float8[], OUT deviation float8,
+                              OUT kind text)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE
+    COST 200000 SUPPORT shape_once_support;
+COMMENT ON FUNCTION shape_compare IS 'whether two mesh files are the same solid, and how one lies to the other';
+
+CREATE FUNCTION shape_duplicates(models regclass, similarity float8 DEFAULT 0.95,
+                                 compare boolean DEFAULT true)
+    RETURNS TABLE (group_id bigint, id bigint, kind text, match_id bigint, similarity float8,
+                   compared boolean, scale float8, deviation float8, candidates bigint[])
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL RESTRICTED COST 1000000;
+COMMENT ON FUNCTION shape_duplicates IS 'groups of rows that are copies of each other, or nearly';
+
 -- Weights
 
 CREATE FUNCTION shape_weighted(descriptor shape_descriptor, weights float8[]) RETURNS shape_query

@@ -72,3 +72,8 @@ double component_distance(const Component *component, const uint16_t *a, const u
 {
     return raw_distance(component, a, b) / norm_of(component);
 }
+
+double relative_distance_at(double similarity)
+{
+    return sqrt(fabs(log10(similarity)));
+}

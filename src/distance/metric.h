@@ -40,3 +40,6 @@ static inline double metric_relative(const Metric *metric, double distance)
 
 /* Falls from 1 for the same shape to about 0.1 for an unrelated one. */
 double metric_similarity(const Metric *metric, double distance);
+
+/* Its inverse, as a relative distance. */
+double relative_distance_at(double similarity);

@@ -8,6 +8,9 @@
 void dsyev_(const char *job, const char *triangle, const int *order, double *matrix,
             const int *stride, double *eigenvalues, double *work, const int *work_size, int *status,
             size_t job_length, size_t triangle_length);
+void dposv_(const char *triangle, const int *order, const int *columns, double *matrix,
+            const int *stride, double *vectors, const int *vector_stride, int *status,
+            size_t triangle_length);
 
 bool eigenvectors(double *matrix, int order)
 {
@@ -16,4 +19,13 @@ bool eigenvectors(double *matrix, int order)
 
     dsyev_("V", "L", &order, matrix, &order, eigenvalues, work, &work_size, &status, 1, 1);
     return status == 0;
+}
+
+void solve_symmetric(double *matrix, double *vector, int order)
+{
+    int status;
+
+    dposv_("L", &order, &(int){1}, matrix, &order, vector, &order, &status, 1);
+    for (int i = 0; status != 0 && i < order; i++)
+        vector[i] = 0;
 }

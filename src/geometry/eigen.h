@@ -1,4 +1,4 @@
-/* Symmetric eigenproblems, through the LAPACK in OpenBLAS. */
+/* Symmetric matrices, through the LAPACK in OpenBLAS. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,3 +7,6 @@
  * Replaces the matrix's rows with its eigenvectors, by rising eigenvalue. The order is at most 128.
  */
 bool eigenvectors(double *matrix, int order);
+
+/* Replaces the vector with the solution, or with zeros unless the matrix is positive definite. */
+void solve_symmetric(double *matrix, double *vector, int order);

@@ -35,3 +35,10 @@ static inline Vec3 pose_direction(const Pose *pose, Vec3 posed)
         vec3_add(vec3_scale(pose->axes[0], posed.x), vec3_scale(pose->axes[1], posed.y)),
         vec3_scale(pose->axes[2], posed.z));
 }
+
+/* The other way. */
+static inline Vec3 pose_inside(const Pose *pose, Vec3 direction)
+{
+    return (Vec3){vec3_dot(direction, pose->axes[0]), vec3_dot(direction, pose->axes[1]),
+                  vec3_dot(direction, pose->axes[2])};
+}

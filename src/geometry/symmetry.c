@@ -76,7 +76,6 @@ static Vec3 corner_offset(const Contest *contest, size_t corner, Vec3 line)
 /* The directions of the corners that are farthest from the pivot, leaving out their opposites. */
 static int farthest_corners(const Contest *contest, const Vec3 *pivot, Vec3 *directions)
 {
-    const Vec3 *axes = contest->principal.axes;
     Vec3 line = pivot ? pose_direction(&contest->principal, *pivot) : (Vec3){0};
     double greatest = pow(1e-6 * contest->principal.radius, 2);
     int count = 0, room = pivot ? MAX_PROPOSALS : 1;
@@ -91,7 +90,7 @@ static int farthest_corners(const Contest *contest, const Vec3 *pivot, Vec3 *dir
         bool is_new = vec3_dot(p, p) >= greatest * (pivot ? 1 - EQUAL_SQUARES : 1);
 
         if (is_new)
-            p = vec3_unit((Vec3){vec3_dot(p, axes[0]), vec3_dot(p, axes[1]), vec3_dot(p, axes[2])});
+            p = vec3_unit(pose_inside(&contest->principal, p));
         for (int j = 0; is_new && j < count; j++)
             is_new = fabs(vec3_dot(p, directions[j])) < 1 - 1e-4;
         if (is_new)

@@ -24,3 +24,28 @@ static inline Placement place_within(const Placement *parent, Placement child)
     return (Placement){place_direction(parent, child.x), place_direction(parent, child.y),
                        place_direction(parent, child.z), place_point(parent, child.origin)};
 }
+
+static inline Placement placement_scaled(const Placement *p, double factor)
+{
+    return (Placement){vec3_scale(p->x, factor), vec3_scale(p->y, factor), vec3_scale(p->z, factor),
+                       vec3_scale(p->origin, factor)};
+}
+
+/* Round a unit axis. */
+static inline Placement placement_turning(Vec3 axis, double angle)
+{
+    double c = cos(angle), s = sin(angle);
+
+    return (Placement){vec3_turn(AS_IS.x, axis, c, s), vec3_turn(AS_IS.y, axis, c, s),
+                       vec3_turn(AS_IS.z, axis, c, s)};
+}
+
+/* For one that keeps angles. */
+static inline Placement placement_inverse(const Placement *p)
+{
+    Placement transposed = {
+        {p->x.x, p->y.x, p->z.x}, {p->x.y, p->y.y, p->z.y}, {p->x.z, p->y.z, p->z.z}};
+
+    transposed.origin = vec3_scale(place_direction(&transposed, p->origin), -1);
+    return placement_scaled(&transposed, 1 / vec3_dot(p->x, p->x));
+}

@@ -7,27 +7,19 @@
 #include "pg/memo.h"
 #include "pg/worker_client.h"
 
-static Datum make_histogram(FunctionCallInfo fcinfo, Request request, bool has_codebook)
+static Datum make_histogram(FunctionCallInfo fcinfo, Task task, const double direction[3],
+                            bool has_codebook)
 {
     const Codebook *codebook = has_codebook ? PG_GETARG_CODEBOOK(1) : default_codebook();
-    int views = request.task == TASK_SCAN ? 1 : codebook->settings.views;
-    Failure failure;
+    Request request = histogram_request(task, codebook);
 
-    request.result_room = (uint32)histogram_room(views, (size_t)views * codebook->settings.samples);
-
-    Answer answer = worker_run(request, codebook, PG_GETARG_BYTEA_PP(0));
-    Histogram *histogram = answer.result;
-
-    if (!histogram_check(histogram, answer.size, &failure) || histogram->views != views ||
-        histogram->vocabulary.words != codebook->settings.words ||
-        memcmp(histogram->vocabulary.identity, codebook->identity, sizeof codebook->identity) != 0)
-        worker_reject_answer();
-    return histogram_get_datum(histogram);
+    memcpy(request.direction, direction, sizeof request.direction);
+    return histogram_get_datum(worker_run(request, codebook, PG_GETARG_BYTEA_PP(0)).result);
 }
 
 static Datum extract_views(FunctionCallInfo fcinfo)
 {
-    return make_histogram(fcinfo, (Request){.task = TASK_VIEWS}, PG_NARGS() == 2);
+    return make_histogram(fcinfo, TASK_VIEWS, (double[3]){0}, PG_NARGS() == 2);
 }
 
 PG_FUNCTION_INFO_V1(bovw_extract);
@@ -55,11 +47,11 @@ static void get_direction(FunctionCallInfo fcinfo, double *direction)
 /* The arguments are the scan, an optional codebook, and an optional x, y and z. */
 static Datum extract_scan(FunctionCallInfo fcinfo)
 {
-    Request request = {.task = TASK_SCAN};
+    double direction[3] = {0};
 
     if (PG_NARGS() > 3)
-        get_direction(fcinfo, request.direction);
-    return make_histogram(fcinfo, request, PG_NARGS() % 3 == 2);
+        get_direction(fcinfo, direction);
+    return make_histogram(fcinfo, TASK_SCAN, direction, PG_NARGS() % 3 == 2);
 }
 
 PG_FUNCTION_INFO_V1(bovw_scan);

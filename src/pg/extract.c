@@ -1,8 +1,6 @@
 /* The SQL functions that describe a mesh. */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "utils/builtins.h"
 
 #include "pg/datum.h"
@@ -25,17 +23,9 @@ static Recipe recipe_argument(FunctionCallInfo fcinfo, int n)
 static Datum extract(FunctionCallInfo fcinfo)
 {
     Recipe recipe = recipe_argument(fcinfo, 1);
-    uint32 size = (uint32)value_size(&recipe, VALUE_DESCRIPTOR);
-    Answer answer =
-        worker_run((Request){.task = TASK_EXTRACT, .result_room = size, .recipe = recipe}, NULL,
-                   PG_GETARG_BYTEA_PP(0));
-    Descriptor *descriptor = answer.result;
-    Failure failure;
+    Answer answer = worker_run(descriptor_request(&recipe), NULL, PG_GETARG_BYTEA_PP(0));
 
-    if (answer.size != size || !recipe_equal(&descriptor->recipe, &recipe) ||
-        !descriptor_check(descriptor, &failure))
-        worker_reject_answer();
-    return value_get_datum(descriptor, VALUE_DESCRIPTOR);
+    return value_get_datum(answer.result, VALUE_DESCRIPTOR);
 }
 
 PG_FUNCTION_INFO_V1(shape_extract);
@@ -49,11 +39,6 @@ static Datum mesh_info(FunctionCallInfo fcinfo)
     Answer answer = worker_run((Request){.task = TASK_MESH_INFO, .result_room = sizeof(MeshInfo)},
                                NULL, PG_GETARG_BYTEA_PP(0));
     const MeshInfo *info = answer.result;
-
-    if (answer.size != sizeof *info || info->triangles < 1 ||
-        !isfinite(info->area + info->extents[0] + info->extents[1] + info->extents[2]))
-        worker_reject_answer();
-
     Datum values[] = {CStringGetTextDatum(answer.format), Int64GetDatum(info->triangles),
                       Float8GetDatum(info->area), make_float8_array(info->extents, 3)};
 

@@ -45,19 +45,31 @@ static void do_nothing(DestReceiver *self)
 {
 }
 
-static Oid column_type(Oid relation, const char *name, const char *column)
+Oid reference_column_type(Oid relation, const char *column)
 {
     AttrNumber number = get_attnum(relation, column);
 
-    if (number == InvalidAttrNumber)
-        ereport(ERROR,
-                (errcode(ERRCODE_UNDEFINED_COLUMN),
-                 errmsg("reference \"%s\" has no column \"%s\"", name, column),
-                 errhint("Use a table or view with the columns \"descriptor\" and \"label\".")));
-    return getBaseType(get_atttype(relation, number));
+    return number == InvalidAttrNumber ? InvalidOid : getBaseType(get_atttype(relation, number));
 }
 
-static char *make_select(FunctionCallInfo fcinfo, Oid relation)
+static Oid require_column(Oid relation, const char *column)
+{
+    Oid type = reference_column_type(relation, column);
+
+    if (!OidIsValid(type))
+        ereport(ERROR,
+                (errcode(ERRCODE_UNDEFINED_COLUMN),
+                 errmsg("reference \"%s\" has no column \"%s\"", get_rel_name(relation), column),
+                 errhint("Use a table or view with the columns \"descriptor\" and \"label\".")));
+    return type;
+}
+
+const char *extension_schema(FunctionCallInfo fcinfo)
+{
+    return quote_identifier(get_namespace_name(get_func_namespace(fcinfo->flinfo->fn_oid)));
+}
+
+const char *reference_open(FunctionCallInfo fcinfo, Oid relation)
 {
     Oid descriptor_type =
         GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("shape_descriptor"),
@@ -71,14 +83,19 @@ static char *make_select(FunctionCallInfo fcinfo, Oid relation)
     if (name == NULL)
         ereport(ERROR, (errcode(ERRCODE_UNDEFINED_TABLE),
                         errmsg("relation with OID %u does not exist", relation)));
-    if (column_type(relation, name, "descriptor") != descriptor_type)
+    if (require_column(relation, "descriptor") != descriptor_type)
         ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
                         errmsg("column \"descriptor\" of reference \"%s\" is not of type %s", name,
                                format_type_be(descriptor_type))));
-    column_type(relation, name, "label");
-    return psprintf(
-        "SELECT descriptor, label::pg_catalog.text FROM %s",
-        quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name));
+    return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relation)), name);
+}
+
+static char *make_select(FunctionCallInfo fcinfo, Oid relation)
+{
+    const char *table = reference_open(fcinfo, relation);
+
+    require_column(relation, "label");
+    return psprintf("SELECT descriptor, label::pg_catalog.text FROM %s", table);
 }
 
 /* The query has one parameter, unless `type` is invalid. */
@@ -116,8 +133,7 @@ void reference_scan(FunctionCallInfo fcinfo, Oid relation, ReferenceRows rows,
 void reference_nearest(FunctionCallInfo fcinfo, Oid relation, int k, ReferenceVisitor visit,
                        void *state)
 {
-    const char *schema =
-        quote_identifier(get_namespace_name(get_func_namespace(fcinfo->flinfo->fn_oid)));
+    const char *schema = extension_schema(fcinfo);
     Oid *types;
     int count;
 

@@ -10,6 +10,15 @@
 
 #define MAX_NEIGHBOURS 1000
 
+/* Quoted. */
+const char *extension_schema(FunctionCallInfo fcinfo);
+
+/* Locks it, checks its `descriptor`, and returns its quoted and qualified name. */
+const char *reference_open(FunctionCallInfo fcinfo, Oid relation);
+
+/* InvalidOid if there is no such column. */
+Oid reference_column_type(Oid relation, const char *column);
+
 typedef enum ReferenceRows {
     LABELLED_ROWS,
     ALL_ROWS /* a label may be NULL */

@@ -33,9 +33,14 @@ Datum make_record_with_nulls(FunctionCallInfo fcinfo, Datum *values, bool *nulls
     return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls));
 }
 
-void add_result_row(FunctionCallInfo fcinfo, Datum *values)
+void add_result_row_with_nulls(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 {
     const ReturnSetInfo *rows = (ReturnSetInfo *)fcinfo->resultinfo;
 
-    tuplestore_putvalues(rows->setResult, rows->setDesc, values, no_nulls);
+    tuplestore_putvalues(rows->setResult, rows->setDesc, values, nulls);
+}
+
+void add_result_row(FunctionCallInfo fcinfo, Datum *values)
+{
+    add_result_row_with_nulls(fcinfo, values, no_nulls);
 }

@@ -11,3 +11,4 @@ Datum make_record_with_nulls(FunctionCallInfo fcinfo, Datum *values, bool *nulls
 
 /* Adds a row, after InitMaterializedSRF(). */
 void add_result_row(FunctionCallInfo fcinfo, Datum *values);
+void add_result_row_with_nulls(FunctionCallInfo fcinfo, Datum *values, bool *nulls);

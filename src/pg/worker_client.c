@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -11,7 +10,7 @@
 #include "utils/wait_event.h"
 
 #include "base/memory.h"
-#include "base/simd.h"
+#include "exchange/process.h"
 #include "pg/datum.h"
 #include "pg/settings.h"
 #include "pg/worker_client.h"
@@ -27,13 +26,6 @@ void worker_reject_answer(void)
     worker_stop();
     ereport(ERROR, (errcode(ERRCODE_EXTERNAL_ROUTINE_EXCEPTION),
                     errmsg("the extraction worker gave an invalid answer")));
-}
-
-static bool is_crash(int status)
-{
-    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT ||
-                                   WTERMSIG(status) == SIGBUS || WTERMSIG(status) == SIGFPE ||
-                                   WTERMSIG(status) == SIGILL || WTERMSIG(status) == SIGTRAP);
 }
 
 static void raise_worker_exit(void)
@@ -76,76 +68,57 @@ static void await(const Exchange *exchange, int event)
     ResetLatch(MyLatch);
 }
 
-/* Sends if the event is WL_SOCKET_WRITEABLE, and receives otherwise. */
-static void transfer(const Exchange *exchange, int event, const void *buffer, size_t size)
+static bool transfer(void *link, Direction direction, const void *buffer, size_t size)
 {
-    for (char *at = (char *)buffer, *end = at + size; at < end;) {
+    const Exchange *exchange = link;
+
+    for (size_t done = 0; done < size;) {
         CHECK_FOR_INTERRUPTS();
 
-        ssize_t count = event == WL_SOCKET_WRITEABLE
-                            ? send(exchange->socket, at, (size_t)(end - at), MSG_NOSIGNAL)
-                            : recv(exchange->socket, at, (size_t)(end - at), 0);
+        char *at = (char *)buffer + done;
+        ssize_t count = direction == SENDING
+                            ? send(exchange->socket, at, size - done, MSG_DONTWAIT | MSG_NOSIGNAL)
+                            : recv(exchange->socket, at, size - done, MSG_DONTWAIT);
 
         if (count > 0)
-            at += count;
+            done += (size_t)count;
         else if (count < 0 && (errno == EAGAIN || errno == EINTR))
-            await(exchange, event);
+            await(exchange, direction == SENDING ? WL_SOCKET_WRITEABLE : WL_SOCKET_READABLE);
         else
             raise_worker_exit();
     }
+    return true;
 }
 
-static bool is_plain_text(const char *text, size_t size)
-{
-    size_t length = 0;
-
-    while (length < size && text[length] >= ' ' && text[length] <= '~')
-        length++;
-    return length < size && text[length] == '\0';
-}
-
-static void converse(const Request *request, const Codebook *codebook, const bytea *input,
-                     Reply *reply, void **result)
+static void converse(const Errand *errand, Reply *reply, void **result)
 {
     Exchange exchange = {.socket = worker_socket()};
 
     if (worker_timeout_ms > 0)
         exchange.deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), worker_timeout_ms);
-    transfer(&exchange, WL_SOCKET_WRITEABLE, request, sizeof *request);
-    if (codebook)
-        transfer(&exchange, WL_SOCKET_WRITEABLE, codebook, request->codebook_size);
-    transfer(&exchange, WL_SOCKET_WRITEABLE, VARDATA_ANY(input), request->input_size);
-    transfer(&exchange, WL_SOCKET_READABLE, reply, sizeof *reply);
-    if ((reply->result_size == 0) != (reply->failure.kind != FAILURE_NONE) ||
-        reply->result_size > request->result_room ||
-        !is_plain_text(reply->format, sizeof reply->format) ||
-        !is_plain_text(reply->failure.detail, sizeof reply->failure.detail))
+    if (!exchange_begin(errand, transfer, &exchange, reply))
         worker_reject_answer();
     *result = palloc(reply->result_size);
-    transfer(&exchange, WL_SOCKET_READABLE, *result, reply->result_size);
+    transfer(&exchange, RECEIVING, *result, reply->result_size);
 }
 
-Answer worker_run(Request request, const Codebook *codebook, const bytea *input)
+static Answer run(Errand errand)
 {
+    Request *request = &errand.request;
     Reply reply = {0};
     void *result = NULL;
 
-    request.limits = (MeshLimits){(size_t)max_file_kb * 1024, (size_t)max_triangles};
-    if (request.task != TASK_TRAIN && VARSIZE_ANY_EXHDR(input) > request.limits.bytes)
-        ereport(ERROR,
-                (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("could not read mesh"),
-                 errdetail("The file is past the limit of %d kB (shapesearch.max_file_size).",
-                           max_file_kb)));
-    request.protocol = PROTOCOL_VERSION;
-    request.codebook_size = codebook ? VARSIZE(codebook) : 0;
-    request.input_size = VARSIZE_ANY_EXHDR(input);
-    request.simd_limit = (uint8_t)simd_level;
-    elog(DEBUG1, "sending %u bytes to the extraction worker", request.input_size);
+    request->limits = (MeshLimits){(size_t)max_file_kb * 1024, (size_t)max_triangles};
+    if (request->task != TASK_TRAIN && !file_size_check(Max(errand.input.size, errand.second.size),
+                                                        &request->limits, &reply.failure))
+        raise_failure(&reply.failure, ERRCODE_DATA_EXCEPTION, "could not read mesh");
+    elog(DEBUG1, "sending %zu bytes to the extraction worker",
+         errand.input.size + errand.second.size);
 
     /* A worker left in mid-exchange would hand its answer to the next call. */
     PG_TRY();
     {
-        converse(&request, codebook, input, &reply, &result);
+        converse(&errand, &reply, &result);
     }
     PG_CATCH();
     {
@@ -158,6 +131,25 @@ Answer worker_run(Request request, const Codebook *codebook, const bytea *input)
         raise_failure(
             &reply.failure, ERRCODE_DATA_EXCEPTION,
             psprintf("could not read %s%s%s", asc_toupper(reply.format, strlen(reply.format)),
-                     reply.format[0] ? " " : "", request.task == TASK_SCAN ? "scan" : "mesh"));
+                     reply.format[0] ? " " : "", task_takes_scan(request->task) ? "scan" : "mesh"));
+    if (!result_is_valid(&errand, result, reply.result_size))
+        worker_reject_answer();
     return (Answer){result, reply.result_size, pstrdup(reply.format)};
+}
+
+static Bytes bytes_of(const bytea *value)
+{
+    return (Bytes){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
+}
+
+Answer worker_run(Request request, const Codebook *codebook, const bytea *input)
+{
+    return run((Errand){request, codebook, bytes_of(input)});
+}
+
+Comparison worker_compare(const bytea *first, const bytea *second, bool verdict_only)
+{
+    Errand errand = {comparison_request(verdict_only), NULL, bytes_of(first), bytes_of(second)};
+
+    return *(Comparison *)run(errand).result;
 }

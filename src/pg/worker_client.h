@@ -1,19 +1,17 @@
 /* One exchange with the extraction worker, whose answers are not trusted. */
 #pragma once
 
-#include "worker/protocol.h"
+#include "exchange/exchange.h"
 
 typedef struct Answer {
-    void *result; /* whose content the caller must check */
-    size_t size;  /* above 0, and at most the request's result_room */
+    void *result; /* has passed result_is_valid() */
+    size_t size;
     const char *format;
 } Answer;
 
-/*
- * The caller fills in the request's task, its result_room, and the fields that the task needs. The
- * codebook may be NULL. Any failure becomes an error.
- */
+/* These add the limits to the request. The codebook may be NULL. Any failure becomes an error. */
 Answer worker_run(Request request, const Codebook *codebook, const bytea *input);
+Comparison worker_compare(const bytea *first, const bytea *second, bool verdict_only);
 
 /* Stops the worker, and raises an error because its answer makes no sense. */
 __attribute__((noreturn)) void worker_reject_answer(void);

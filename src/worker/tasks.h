@@ -1,7 +1,7 @@
 /* What the worker does for each kind of request. */
 #pragma once
 
-#include "worker/protocol.h"
+#include "exchange/protocol.h"
 
 /* Frees *input, and sets it to NULL, once a large file is no longer needed. */
 void run_task(const Request *request, const Codebook *codebook, char **input, Reply *reply,

@@ -1,9 +1,11 @@
 import itertools
+import os
+import subprocess
 
 import psycopg
 import pytest
 from collection import connect, generated, list_models, load
-from support import DEFAULT, OCTANTS, ROOT, VIEWS
+from support import DEFAULT, OCTANTS, ROOT, VIEWS, value
 
 numbers = itertools.count()
 
@@ -78,3 +80,24 @@ def db(session):
 @pytest.fixture(scope="session")
 def solid():
     return (ROOT / "test/meshes/reference.off").read_bytes()
+
+
+@pytest.fixture
+def client(db):
+    """Runs shapesearch in the test's schema, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        done = subprocess.run(
+            ["shapesearch", *arguments],
+            env=run.environment,
+            capture_output=True,
+            text=True,
+            **options,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    run.environment = os.environ | {
+        "PGOPTIONS": "-c search_path=" + value(db, "SELECT current_schema()") + ",public"
+    }
+    return run

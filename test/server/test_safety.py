@@ -10,6 +10,7 @@ OURS = """SELECT p.* FROM pg_proc p JOIN pg_depend d ON d.objid = p.oid AND d.de
 READ_TABLES = [
     "shape_adaptive",
     "shape_classify",
+    "shape_duplicates",
     "shape_evaluate",
     "shape_evaluate_labels",
     "shape_index_check",
@@ -25,7 +26,8 @@ def elsewhere(solid):
             db.execute(
                 f"""CREATE SCHEMA "odd; schema"; CREATE SCHEMA "S %";
                     CREATE EXTENSION pg_shapesearch SCHEMA "S %"; SET search_path = '';
-                    CREATE TABLE {ODD_TABLE} (label int, descriptor "S %".shape_descriptor);
+                    CREATE TABLE {ODD_TABLE} (label int, descriptor "S %".shape_descriptor,
+                        id serial, mesh bytea DEFAULT '\\x{solid.hex()}');
                     CREATE INDEX i ON {ODD_TABLE} USING shape (descriptor);
                     INSERT INTO {ODD_TABLE} SELECT n / 2, d FROM generate_series(0, 3) n,
                         "S %".shape_extract('\\x{solid.hex()}') d"""
@@ -42,6 +44,7 @@ def test_any_schema_and_any_name_will_do(elsewhere, solid):
         f"(S.shape_classify(d, {table})).confidence > 0.4",
         f"(SELECT queries = 4 FROM S.shape_evaluate({table}, {table}, 3))",
         "(S.shape_index_check('\"odd; schema\".i')).verified_rows = 4",
+        f"(SELECT count(scale) = 3 FROM S.shape_duplicates({table}))",
         "S.shape_rerank(d, d) OVER () = 0",
         f"S.bovw_extract({mesh}) OPERATOR(S.<~>) S.bovw_merge(S.bovw_extract({mesh})) > 0",
     ]:

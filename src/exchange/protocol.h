@@ -8,6 +8,7 @@
 #include "base/failure.h"
 #include "mesh/mesh.h"
 #include "value/codebook.h"
+#include "value/comparison.h"
 #include "value/recipe.h"
 
 #define WORKER_PROGRAM "pg_shapesearch_worker"
@@ -20,19 +21,26 @@
 #define EXIT_WRONG_PROTOCOL 5
 
 typedef enum Task {
-    TASK_MESH_INFO, /* gives a MeshInfo */
-    TASK_EXTRACT,   /* gives a Descriptor */
-    TASK_VIEWS,     /* gives a Histogram */
-    TASK_SCAN,      /* gives a Histogram */
-    TASK_FEATURES,  /* gives features */
-    TASK_TRAIN      /* takes features and not a file, and gives a Codebook */
+    TASK_MESH_INFO,      /* gives a MeshInfo */
+    TASK_EXTRACT,        /* gives a Descriptor */
+    TASK_VIEWS,          /* gives a Histogram */
+    TASK_SCAN,           /* gives a Histogram */
+    TASK_FEATURES,       /* gives features */
+    TASK_THUMBNAIL,      /* gives a PNG */
+    TASK_SCAN_THUMBNAIL, /* gives a PNG */
+    TASK_COMPARE,        /* takes two files, with MESH_PADDING between, and gives a Comparison */
+    TASK_TRAIN           /* takes features and not a file, and gives a Codebook */
 } Task;
 
 typedef struct Request {
     uint32_t protocol;
-    uint32_t codebook_size, input_size;
+    uint32_t codebook_size;
+    uint64_t input_size;
+    uint64_t first_size;  /* of the first file */
+    uint32_t side;        /* of a thumbnail */
     uint32_t result_room; /* the largest result that the parent takes */
     uint8_t task;         /* a Task */
+    uint8_t verdict_only; /* of a comparison */
     uint8_t simd_limit;   /* a SimdLevel */
     Recipe recipe;
     Settings settings;
@@ -50,3 +58,11 @@ typedef struct MeshInfo {
     int64_t triangles;
     double area, extents[3];
 } MeshInfo;
+
+#define MIN_THUMBNAIL 16
+#define MAX_THUMBNAIL 2048
+
+static inline bool task_takes_scan(Task task)
+{
+    return task == TASK_SCAN || task == TASK_SCAN_THUMBNAIL;
+}

@@ -1,0 +1,214 @@
+#include "database.h"
+
+#include <endian.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#define COPY_CHUNK (1 << 20)
+
+static PGconn *connection;
+
+static PGconn *try_to_connect(const Options *options, const char *password)
+{
+    /* A connection string in dbname overrides what comes before it. */
+    static const char *const keys[] = {"host",
+                                       "port",
+                                       "user",
+                                       "password",
+                                       "dbname",
+                                       "fallback_application_name",
+                                       "client_encoding",
+                                       NULL};
+    const char *values[] = {
+        options->host, options->port, options->username, password, options->dbname, "shapesearch",
+        "UTF8",        NULL};
+
+    return PQconnectdbParams(keys, values, true);
+}
+
+__attribute__((noreturn)) static void report_error(const PGresult *result)
+{
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+    const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+
+    if (message == NULL || PQstatus(connection) == CONNECTION_BAD) {
+        fprintf(stderr, "shapesearch: error: %s", PQerrorMessage(connection));
+        exit(PQstatus(connection) == CONNECTION_BAD ? EXIT_NO_CONNECTION : EXIT_FAILURE);
+    }
+    die("%s.%s%s%s%s", message, detail ? " " : "", detail ? detail : "", hint ? " " : "",
+        hint ? hint : "");
+}
+
+static PGresult *checked(PGresult *result)
+{
+    ExecStatusType status = PQresultStatus(result);
+
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK && status != PGRES_COPY_IN)
+        report_error(result);
+    return result;
+}
+
+__attribute__((format(printf, 3, 0))) static PGresult *
+run(const Parameters *parameters, bool is_binary, const char *pattern, va_list arguments)
+{
+    const char *values[COUNT_OF(parameters->values)];
+    int sizes[COUNT_OF(values)], formats[COUNT_OF(values)];
+    Buffer statement;
+
+    for (int i = 0; i < parameters->count; i++) {
+        values[i] = parameters->values[i].data;
+        sizes[i] = (int)parameters->values[i].size;
+        formats[i] = parameters->values[i].is_binary;
+    }
+    buffer_open(&statement);
+    vfprintf(statement.stream, pattern, arguments);
+
+    PGresult *result = checked(PQexecParams(connection, buffer_close(&statement), parameters->count,
+                                            NULL, values, sizes, formats, is_binary));
+
+    free(statement.data);
+    return result;
+}
+
+/* Declares `result`, in a function whose arguments end with `parameters`, `pattern` and `...`. */
+#define RUN(is_binary)                                                                             \
+    va_list arguments;                                                                             \
+    va_start(arguments, pattern);                                                                  \
+    PGresult *result = run(&parameters, is_binary, pattern, arguments);                            \
+    va_end(arguments)
+
+PGresult *select_rows(Parameters parameters, const char *pattern, ...)
+{
+    RUN(false);
+    return result;
+}
+
+PGresult *select_binary(Parameters parameters, const char *pattern, ...)
+{
+    RUN(true);
+    return result;
+}
+
+char *select_text(Parameters parameters, const char *pattern, ...)
+{
+    RUN(false);
+    char *text = PQntuples(result) == 0 || PQgetisnull(result, 0, 0)
+                     ? NULL
+                     : formatted("%s", PQgetvalue(result, 0, 0));
+
+    PQclear(result);
+    return text;
+}
+
+int64_t select_number(Parameters parameters, const char *pattern, ...)
+{
+    RUN(false);
+    int64_t number = PQntuples(result) ? strtoll(PQgetvalue(result, 0, 0), NULL, 10) : 0;
+
+    PQclear(result);
+    return number;
+}
+
+int64_t execute(Parameters parameters, const char *pattern, ...)
+{
+    RUN(false);
+    int64_t count = strtoll(PQcmdTuples(result), NULL, 10);
+
+    PQclear(result);
+    return count;
+}
+
+const char *cell(const PGresult *rows, int row, const char *column)
+{
+    return binary_cell(rows, row, column).data;
+}
+
+Value binary_cell(const PGresult *rows, int row, const char *column)
+{
+    int number = PQfnumber(rows, column);
+
+    if (number < 0 || PQgetisnull(rows, row, number))
+        return binary_value(NULL, 0);
+    return binary_value(PQgetvalue(rows, row, number), (size_t)PQgetlength(rows, row, number));
+}
+
+static bool find_extension(void)
+{
+    return execute(NONE, "SELECT pg_catalog.set_config('search_path', pg_catalog.concat_ws(', ',"
+                         "  nullif(pg_catalog.current_setting('search_path'), ''), "
+                         "extnamespace::regnamespace), false)"
+                         " FROM pg_catalog.pg_extension WHERE extname = 'pg_shapesearch'") > 0;
+}
+
+void database_open(const Options *options)
+{
+    const char *password = options->always_prompt ? getpass("Password: ") : NULL;
+
+    connection = try_to_connect(options, password);
+    if (PQstatus(connection) != CONNECTION_OK && PQconnectionNeedsPassword(connection) &&
+        password == NULL && !options->never_prompt) {
+        PQfinish(connection);
+        connection = try_to_connect(options, getpass("Password: "));
+    }
+    if (PQstatus(connection) != CONNECTION_OK)
+        report_error(NULL);
+
+    /* A statement should end when we are killed, and ours gain nothing from being compiled. */
+    PQclear(checked(PQexec(connection, "SET client_min_messages = warning; SET jit = off;"
+                                       " SET client_connection_check_interval = '1s'")));
+    if (find_extension())
+        return;
+    if (options->command != LOAD)
+        die("the database \"%s\" does not have pg_shapesearch. Start with \"shapesearch load\".",
+            PQdb(connection));
+    execute(NONE, "CREATE EXTENSION IF NOT EXISTS pg_shapesearch");
+    find_extension();
+}
+
+void database_close(void)
+{
+    PQfinish(connection);
+}
+
+bool database_is_unicode(void)
+{
+    const char *encoding = PQparameterStatus(connection, "server_encoding");
+
+    return encoding && (strcmp(encoding, "UTF8") == 0 || strcmp(encoding, "SQL_ASCII") == 0);
+}
+
+void batch_add(Batch *batch, const Value *fields, int count)
+{
+    static const char header[19] = "PGCOPY\n\377\r\n";
+
+    if (batch->size == 0) {
+        buffer_open(&batch->buffer);
+        batch->size = fwrite(header, 1, sizeof header, batch->buffer.stream);
+    }
+    fwrite(&(uint16_t){htobe16(count)}, 2, 1, batch->buffer.stream);
+    for (const Value *field = fields; field < fields + count; field++) {
+        fwrite(&(uint32_t){htobe32(field->data ? field->size : UINT32_MAX)}, 4, 1,
+               batch->buffer.stream);
+        if (field->data)
+            batch->size += fwrite(field->data, 1, field->size, batch->buffer.stream);
+    }
+}
+
+void batch_send(Batch *batch, const char *target)
+{
+    if (batch->size == 0)
+        return;
+    fputs("\377\377", batch->buffer.stream);
+
+    char *data = buffer_close(&batch->buffer);
+
+    execute(NONE, "COPY %s FROM STDIN (FORMAT binary)", target);
+    for (size_t sent = 0; sent < batch->buffer.size; sent += COPY_CHUNK)
+        PQputCopyData(connection, data + sent, (int)MIN_OF(batch->buffer.size - sent, COPY_CHUNK));
+    PQputCopyEnd(connection, NULL);
+    PQclear(checked(PQgetResult(connection)));
+    PQclear(PQgetResult(connection));
+    free(data);
+    *batch = (Batch){0};
+}

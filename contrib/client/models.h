@@ -1,0 +1,57 @@
+/* The user's table of models. */
+#pragma once
+
+#include "database.h"
+
+typedef enum Column {
+    COLUMN_ID,
+    COLUMN_NAME,
+    COLUMN_LABEL,
+    COLUMN_PATH,
+    COLUMN_FILE_SIZE,
+    COLUMN_FILE_TIME,
+    COLUMN_DESCRIPTOR,
+    COLUMN_VIEWS,
+    COLUMN_MESH,
+    COLUMNS
+} Column;
+
+typedef struct ColumnInfo {
+    const char *name, *type;
+} ColumnInfo;
+
+extern const ColumnInfo columns[COLUMNS];
+
+typedef struct Models {
+    char *name; /* quoted and qualified */
+    struct {
+        char type[64]; /* "" if the table lacks the column */
+        bool has_default, is_generated;
+    } columns[COLUMNS];
+} Models;
+
+/* Quotes a name as a user wrote it. */
+char *quoted_name(const char *written);
+
+/* Finds a table or view that must exist. */
+Models models_open(const char *written);
+
+static inline bool models_have(const Models *models, Column column)
+{
+    return models->columns[column].type[0] != '\0';
+}
+
+/* A select list of id, name and label for the alias `m`, whichever of them the table has. */
+const char *models_identity(const Models *models);
+
+/* SQL for the path of `m`. */
+static inline const char *models_path(const Models *models)
+{
+    return models_have(models, COLUMN_PATH) ? "m.path::text" : "NULL::text";
+}
+
+/* That of its rows, or NULL if it has none. */
+char *models_recipe(const Models *models);
+
+/* SQL for the codebook, which must be the one that the rows were made with. */
+char *models_codebook(const Models *models, const char *codebook_table);

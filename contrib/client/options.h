@@ -1,0 +1,29 @@
+/* The command line. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum Command {
+    LOAD,
+    SEARCH,
+    DUPLICATES,
+    EVALUATE,
+    COMMANDS
+} Command;
+
+typedef struct Options {
+    Command command;
+    const char *operand; /* the folder or the file */
+
+    const char *dbname, *host, *port, *username;
+    bool never_prompt, always_prompt;
+
+    const char *table, *recipe, *codebook, *labels, *encoding, *html;
+    bool store_meshes, views, no_views, all_files, quiet;
+    bool scan, rerank, adaptive, copies_only, by_label, csv, json;
+    int jobs, limit;
+    double similarity;
+} Options;
+
+/* Ends the program after help, or a mistake. */
+Options options_parse(int argc, char **argv);

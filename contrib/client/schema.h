@@ -1,0 +1,10 @@
+/* The table that a load writes to. */
+#pragma once
+
+#include "models.h"
+
+/* Creates it, or adds the columns that it lacks. Waits for any other load into it. */
+Models schema_prepare(const Options *options);
+
+/* Builds the indexes that it lacks. */
+void schema_finish(const Models *models, bool is_quiet, bool has_changed);

@@ -1,0 +1,116 @@
+#include "worker.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "database.h"
+
+WorkerLimits worker_limits;
+static char *program;
+
+static size_t setting(const char *name)
+{
+    return (size_t)select_number(
+        WITH(text_value(name)),
+        "SELECT setting FROM pg_settings WHERE name = 'shapesearch.' || $1");
+}
+
+/* Beside this program in a build, and otherwise where "make install" puts it relative to that. */
+static void find_program(void)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    const char *folder = self ? dirname(self) : ".";
+
+    program = formatted("%s/%s", folder, WORKER_PROGRAM);
+    if (access(program, X_OK) != 0) {
+        free(program);
+        program = formatted("%s/%s/%s", folder, WORKER_FOLDER, WORKER_PROGRAM);
+    }
+    free(self);
+}
+
+void worker_limits_fetch(void)
+{
+    /* The settings exist once any function has loaded the module. */
+    execute(NONE, "SELECT bovw_default_codebook() IS NULL");
+    worker_limits = (WorkerLimits){{setting("max_file_size") * 1024, setting("max_triangles")},
+                                   setting("worker_memory") * 1024,
+                                   (long)setting("worker_timeout")};
+    find_program();
+}
+
+static void start(Process *worker)
+{
+    struct timeval timeout = {worker_limits.timeout_ms / 1000,
+                              worker_limits.timeout_ms % 1000 * 1000};
+
+    errno = process_start(worker, program, worker_limits.memory);
+    if (errno != 0 ||
+        setsockopt(worker->socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0)
+        die("could not start %s: %s", program, strerror(errno));
+}
+
+static bool transfer(void *link, Direction direction, const void *buffer, size_t size)
+{
+    int socket = ((Process *)link)->socket;
+
+    for (size_t done = 0; done < size;) {
+        char *at = (char *)buffer + done;
+        ssize_t count = direction == SENDING ? send(socket, at, size - done, MSG_NOSIGNAL)
+                                             : recv(socket, at, size - done, MSG_WAITALL);
+
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+static void explain_end(Process *worker, bool has_timed_out, Failure *failure)
+{
+    int status = process_stop(worker);
+
+    if (has_timed_out)
+        failure_set(failure, FAILURE_TOO_LARGE,
+                    "It takes more than %ld ms (shapesearch.worker_timeout).",
+                    worker_limits.timeout_ms);
+    else if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY)
+        failure_set(failure, FAILURE_TOO_LARGE,
+                    "It needs more than %zu MB (shapesearch.worker_memory).",
+                    worker_limits.memory >> 20);
+    else if (WIFEXITED(status))
+        die("%s stopped with status %d.", program, WEXITSTATUS(status));
+    else
+        failure_set(failure, FAILURE_MALFORMED, "The worker %s on it (%s).",
+                    is_crash(status) ? "crashed" : "was stopped", strsignal(WTERMSIG(status)));
+}
+
+Bytes worker_run(Process *worker, Errand errand, Failure *failure)
+{
+    void *result = NULL;
+    Reply reply;
+
+    errand.request.limits = worker_limits.mesh;
+    if (process_has_ended(worker))
+        process_stop(worker);
+    if (worker->pid == 0)
+        start(worker);
+    errno = 0;
+    if (exchange_begin(&errand, transfer, worker, &reply)) {
+        *failure = reply.failure;
+        if (failure->kind != FAILURE_NONE)
+            return (Bytes){0};
+        result = allocate(reply.result_size);
+        if (transfer(worker, RECEIVING, result, reply.result_size) &&
+            result_is_valid(&errand, result, reply.result_size))
+            return (Bytes){result, reply.result_size};
+    }
+    explain_end(worker, errno == EAGAIN, failure);
+    free(result);
+    return (Bytes){0};
+}

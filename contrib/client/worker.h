@@ -1,0 +1,22 @@
+/* A confined worker on this machine: the server's own program, under the server's limits. */
+#pragma once
+
+#include "exchange/exchange.h"
+#include "exchange/process.h"
+
+typedef struct WorkerLimits {
+    MeshLimits mesh;
+    size_t memory;
+    long timeout_ms; /* 0 for none */
+} WorkerLimits;
+
+extern WorkerLimits worker_limits;
+
+/* Call once, before any of the rest. */
+void worker_limits_fetch(void);
+
+/*
+ * Starts the process if need be. Returns a result that the caller frees, or no data and a failure.
+ * Only one thread may use a worker.
+ */
+Bytes worker_run(Process *worker, Errand errand, Failure *failure);

@@ -1,0 +1,128 @@
+#include "exchange/exchange.h"
+
+#include <string.h>
+
+#include "base/simd.h"
+#include "value/descriptor.h"
+
+#define PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
+
+bool file_size_check(size_t size, const MeshLimits *limits, Failure *failure)
+{
+    return size <= limits->bytes ||
+           fail(failure, FAILURE_TOO_LARGE,
+                "The file is past the limit of %zu kB (shapesearch.max_file_size).",
+                limits->bytes / 1024);
+}
+
+static bool is_plain_text(const char *text, size_t size)
+{
+    size_t length = 0;
+
+    while (length < size && text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length < size && text[length] == '\0';
+}
+
+bool exchange_begin(const Errand *errand, Transfer transfer, void *link, Reply *reply)
+{
+    static const char padding[MESH_PADDING];
+    Request request = errand->request;
+    size_t between = request.task == TASK_COMPARE ? sizeof padding : 0;
+
+    request.protocol = PROTOCOL_VERSION;
+    request.simd_limit = (uint8_t)simd_level;
+    request.codebook_size =
+        errand->codebook ? (uint32_t)codebook_size(errand->codebook->settings.words) : 0;
+    request.first_size = errand->input.size;
+    request.input_size = errand->input.size + between + errand->second.size;
+    return transfer(link, SENDING, &request, sizeof request) &&
+           transfer(link, SENDING, errand->codebook, request.codebook_size) &&
+           transfer(link, SENDING, errand->input.data, errand->input.size) &&
+           transfer(link, SENDING, padding, between) &&
+           transfer(link, SENDING, errand->second.data, errand->second.size) &&
+           transfer(link, RECEIVING, reply, sizeof *reply) &&
+           (reply->result_size == 0) == (reply->failure.kind != FAILURE_NONE) &&
+           reply->result_size <= request.result_room &&
+           is_plain_text(reply->format, sizeof reply->format) &&
+           is_plain_text(reply->failure.detail, sizeof reply->failure.detail);
+}
+
+Request descriptor_request(const Recipe *recipe)
+{
+    return (Request){.task = TASK_EXTRACT,
+                     .result_room = (uint32_t)value_size(recipe, VALUE_DESCRIPTOR),
+                     .recipe = *recipe};
+}
+
+static int views_of(Task task, const Codebook *codebook)
+{
+    return task == TASK_SCAN ? 1 : codebook->settings.views;
+}
+
+Request histogram_request(Task task, const Codebook *codebook)
+{
+    int views = views_of(task, codebook);
+
+    return (Request){
+        .task = task,
+        .result_room = (uint32_t)histogram_room(views, (size_t)views * codebook->settings.samples)};
+}
+
+Request thumbnail_request(Task task, uint32_t side)
+{
+    return (Request){.task = task, .result_room = 5 * side * side + 4096, .side = side};
+}
+
+Request comparison_request(bool verdict_only)
+{
+    return (Request){
+        .task = TASK_COMPARE, .result_room = sizeof(Comparison), .verdict_only = verdict_only};
+}
+
+static bool is_histogram_for(const Errand *errand, const Histogram *histogram, size_t size)
+{
+    const Codebook *codebook = errand->codebook;
+    Failure failure;
+
+    return histogram_check(histogram, size, &failure) &&
+           histogram->views == views_of(errand->request.task, codebook) &&
+           histogram->vocabulary.words == codebook->settings.words &&
+           memcmp(histogram->vocabulary.identity, codebook->identity, sizeof codebook->identity) ==
+               0;
+}
+
+static bool is_mesh_info(const MeshInfo *info)
+{
+    return info->triangles > 0 &&
+           isfinite(info->area + info->extents[0] + info->extents[1] + info->extents[2]);
+}
+
+bool result_is_valid(const Errand *errand, const void *result, size_t size)
+{
+    const Request *request = &errand->request;
+    bool is_full = size == request->result_room;
+    Failure failure;
+
+    switch ((Task)request->task) {
+    case TASK_MESH_INFO:
+        return is_full && is_mesh_info(result);
+    case TASK_EXTRACT:
+        return is_full && recipe_equal(&((const Descriptor *)result)->recipe, &request->recipe) &&
+               descriptor_check(result, &failure);
+    case TASK_VIEWS:
+    case TASK_SCAN:
+        return is_histogram_for(errand, result, size);
+    case TASK_FEATURES:
+        return size % FEATURE_BYTES == 0;
+    case TASK_THUMBNAIL:
+    case TASK_SCAN_THUMBNAIL:
+        return size > strlen(PNG_SIGNATURE) &&
+               memcmp(result, PNG_SIGNATURE, strlen(PNG_SIGNATURE)) == 0;
+    case TASK_COMPARE:
+        return is_full && comparison_is_valid(result);
+    case TASK_TRAIN:
+        return true; /* sealing a codebook checks it */
+    }
+    return false;
+}

@@ -1,0 +1,41 @@
+/* The parent's side of the protocol, over whatever way it has of waiting on the socket. */
+#pragma once
+
+#include "exchange/protocol.h"
+#include "value/histogram.h"
+
+typedef struct Bytes {
+    const void *data;
+    size_t size;
+} Bytes;
+
+typedef struct Errand {
+    Request request;          /* with its task, its limits, and the fields that the task needs */
+    const Codebook *codebook; /* or NULL */
+    Bytes input, second;      /* the second is for a comparison */
+} Errand;
+
+typedef enum Direction {
+    SENDING,
+    RECEIVING
+} Direction;
+
+/* Moves all the bytes, or returns false. */
+typedef bool (*Transfer)(void *link, Direction direction, const void *buffer, size_t size);
+
+bool file_size_check(size_t size, const MeshLimits *limits, Failure *failure);
+
+/*
+ * Sends an errand whose files have passed that check, and receives the reply, but not the result
+ * after it. Returns false if a transfer fails or the reply makes no sense.
+ */
+bool exchange_begin(const Errand *errand, Transfer transfer, void *link, Reply *reply);
+
+/* These fill in the task and its own fields. */
+Request descriptor_request(const Recipe *recipe);
+Request histogram_request(Task task, const Codebook *codebook);
+Request thumbnail_request(Task task, uint32_t side);
+Request comparison_request(bool verdict_only);
+
+/* Whether a result can be the answer to its errand. The worker is not trusted. */
+bool result_is_valid(const Errand *errand, const void *result, size_t size);

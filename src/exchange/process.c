@@ -1,0 +1,107 @@
+#include "exchange/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/common.h"
+
+/* The parent's environment can hold secrets, so the worker gets only what its libraries need. */
+static void make_environment(char *environment[4])
+{
+    static const char *const inherited[] = {"LD_LIBRARY_PATH=", "OPENBLAS_CORETYPE="};
+
+    *environment++ = "OPENBLAS_NUM_THREADS=1";
+    for (size_t i = 0; i < COUNT_OF(inherited); i++) {
+        char **entry = environ;
+
+        while (*entry && strncmp(*entry, inherited[i], strlen(inherited[i])) != 0)
+            entry++;
+        if (*entry)
+            *environment++ = *entry;
+    }
+    *environment = NULL;
+}
+
+static int spawn(char **arguments, int socket, pid_t *pid)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    char *environment[4];
+    sigset_t all, none;
+
+    make_environment(environment);
+    sigfillset(&all);
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    /* Its own process group, because a cancel request signals the whole of a backend's. */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
+                                              POSIX_SPAWN_SETPGROUP);
+    posix_spawn_file_actions_init(&files);
+
+    int error = posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
+
+    if (error == 0)
+        error = posix_spawn(pid, arguments[0], &files, &attributes, arguments, environment);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+int process_start(Process *process, const char *program, size_t memory)
+{
+    char limit[24];
+    int ends[2];
+    pid_t pid = 0;
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return errno;
+    snprintf(limit, sizeof limit, "%zu", memory);
+
+    int error = spawn((char *[]){(char *)program, limit, NULL}, ends[1], &pid);
+
+    close(ends[1]);
+    if (error != 0)
+        close(ends[0]);
+    else
+        *process = (Process){pid, ends[0]};
+    return error;
+}
+
+int process_stop(Process *process)
+{
+    int status = 0;
+
+    if (process->pid == 0)
+        return status;
+    kill(process->pid, SIGKILL);
+    while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR)
+        ;
+    close(process->socket);
+    process->pid = 0;
+    return status;
+}
+
+bool process_has_ended(const Process *process)
+{
+    siginfo_t info = {0};
+
+    return process->pid != 0 &&
+           (waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+            info.si_pid != 0);
+}
+
+bool is_crash(int status)
+{
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGABRT ||
+                                   WTERMSIG(status) == SIGBUS || WTERMSIG(status) == SIGFPE ||
+                                   WTERMSIG(status) == SIGILL || WTERMSIG(status) == SIGTRAP);
+}

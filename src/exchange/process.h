@@ -1,0 +1,23 @@
+/* Starting and ending a worker, for the server module and the client alike. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+typedef struct Process {
+    pid_t pid; /* 0 if there is none */
+    int socket;
+} Process;
+
+/* Returns 0 or an error number. The worker ends when the calling thread does. */
+int process_start(Process *process, const char *program, size_t memory);
+
+/* Kills it if it still runs, and returns its wait status. */
+int process_stop(Process *process);
+
+/* Leaves the status for process_stop(). */
+bool process_has_ended(const Process *process);
+
+/* Whether a wait status tells of a fault in the process itself. */
+bool is_crash(int status);

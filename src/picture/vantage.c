@@ -1,0 +1,124 @@
+#include "picture/vantage.h"
+
+#include "base/common.h"
+
+#define TRIAL_SIDE 64
+
+/* A file's own axes are kept unless they make the bounding box this much larger than the pose's. */
+#define ASKEW 1.25
+
+/* In the posed soup. */
+typedef struct Stand {
+    Vec3 up, front;
+    double handedness;
+} Stand;
+
+static Camera camera_of(Vec3 x, Vec3 y, Vec3 z)
+{
+    return (Camera){{0},
+                    {{(float)x.x, (float)x.y, (float)x.z},
+                     {(float)y.x, (float)y.y, (float)y.z},
+                     {(float)z.x, (float)z.y, (float)z.z}}};
+}
+
+static double box_surface(const float low[3], const float high[3])
+{
+    double x = high[0] - low[0], y = high[1] - low[1], z = high[2] - low[2];
+
+    return x * y + y * z + z * x;
+}
+
+static Vec3 nearest_axis(Vec3 v)
+{
+    if (fabs(v.x) >= fmax(fabs(v.y), fabs(v.z)))
+        return (Vec3){copysign(1, v.x), 0, 0};
+    return fabs(v.y) >= fabs(v.z) ? (Vec3){0, copysign(1, v.y), 0} : (Vec3){0, 0, copysign(1, v.z)};
+}
+
+static Stand find_stand(const Soup *soup, const Pose *pose, Vec3 up)
+{
+    Stand stand = {pose_inside(pose, up), pose_inside(pose, (Vec3){1, 0, 0}),
+                   pose->mirrored ? -1 : 1};
+    Camera own = camera_of(stand.up, stand.front, vec3_cross(stand.up, stand.front));
+    float low[3], high[3];
+
+    SIMD(camera_bounds)(soup, &own, low, high);
+    if (box_surface(low, high) > ASKEW * box_surface(soup->low, soup->high)) {
+        stand.up = nearest_axis(stand.up);
+        stand.front = vec3_across(stand.up);
+    }
+    return stand;
+}
+
+static Camera framed(const Soup *soup, Camera camera)
+{
+    float low[3], high[3];
+
+    SIMD(camera_bounds)(soup, &camera, low, high);
+    camera_frame(&camera, low, high);
+    return camera;
+}
+
+static Camera camera_at(const Soup *soup, Stand stand, double azimuth, double elevation)
+{
+    Vec3 level = vec3_turn(stand.front, stand.up, cos(azimuth), sin(azimuth));
+    Vec3 z = vec3_add(vec3_scale(level, cos(elevation)), vec3_scale(stand.up, sin(elevation)));
+    Vec3 right = vec3_cross(stand.up, level);
+
+    return framed(soup, camera_of(vec3_scale(right, stand.handedness), vec3_cross(z, right), z));
+}
+
+/* Covered pixels count, and those on a crease or an edge count more. */
+static double interest(const float *heights)
+{
+    double sum = 0;
+
+    for (int i = TRIAL_SIDE; i < TRIAL_SIDE * (TRIAL_SIDE - 1); i++) {
+        float bend = fabsf(heights[i - 1] + heights[i + 1] - 2 * heights[i]) +
+                     fabsf(heights[i - TRIAL_SIDE] + heights[i + TRIAL_SIDE] - 2 * heights[i]);
+
+        sum += heights[i] > 0 ? 1 + 4 * MIN_OF(bend * VIEW_DEPTH * TRIAL_SIDE, 1) : 0;
+    }
+    return sum;
+}
+
+Camera best_camera(const Soup *soup, const Pose *pose, Vec3 up)
+{
+    /* People expect a view from a little above, so the others must be clearly better. */
+    static const struct {
+        double elevation, favour;
+    } heights[] = {{0.42, 1}, {0.95, 0.8}, {-0.8, 0.62}};
+    static const double azimuths[] = {0.6, -0.97, 2.17, -2.54, 0.97, -0.6, 2.54, -2.17};
+    DepthImages images = depth_images_create(TRIAL_SIDE);
+    Stand stand = find_stand(soup, pose, up);
+    double most = -1;
+    Camera best = {0};
+
+    for (size_t h = 0; h < COUNT_OF(heights); h++) {
+        for (size_t a = 0; a < (h == 0 ? COUNT_OF(azimuths) : 4); a++) {
+            Camera camera = camera_at(soup, stand, azimuths[a], heights[h].elevation);
+
+            SIMD(depth_render)(soup, &camera, &images);
+
+            double score = interest(images.from[0]) * heights[h].favour;
+
+            if (score > most) {
+                most = score;
+                best = camera;
+            }
+        }
+    }
+    depth_images_free(&images);
+    return best;
+}
+
+Camera scan_camera(const Soup *surface, const ScanView *view)
+{
+    const Vec3 z = {0, 0, 1};
+    double sign = view->is_mirrored ? -1 : 1;
+    Camera drawn = camera_towards(vec3_scale(view->direction, sign));
+    Vec3 seen = camera_map(&drawn, fabs(view->direction.y) < 0.9 ? (Vec3){0, 1, 0} : z);
+    Vec3 up = vec3_unit((Vec3){sign * seen.x, seen.y, 0});
+
+    return framed(surface, camera_of(vec3_cross(up, z), up, z));
+}

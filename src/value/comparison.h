@@ -1,0 +1,36 @@
+/* How two meshes relate. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each allows for those before it. */
+typedef enum Likeness {
+    LIKENESS_IDENTICAL,
+    LIKENESS_MOVED,
+    LIKENESS_RESCALED,
+    LIKENESS_MIRRORED,
+    LIKENESS_NONE
+} Likeness;
+
+typedef struct Comparison {
+    double scale;
+    double transform[4][4]; /* from the first file's coordinates to the second's */
+    double deviation;       /* as a share of the second's greatest extent */
+    uint8_t likeness;
+} Comparison;
+
+static inline const char *likeness_name(Likeness likeness)
+{
+    return (const char *[]){"identical", "moved", "rescaled", "mirrored", "different"}[likeness];
+}
+
+static inline bool comparison_is_valid(const Comparison *comparison)
+{
+    double sum = comparison->scale + comparison->deviation;
+
+    for (int i = 0; i < 16; i++)
+        sum += comparison->transform[i / 4][i % 4];
+    return isfinite(sum) && comparison->likeness <= LIKENESS_NONE;
+}

@@ -1,0 +1,245 @@
+"""The client's reports, pages and command line, and the examples for other languages."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from collection import derived
+from PIL import Image
+from solids import TURN, box, cylinder, placed, wedge
+from support import ROOT, SANDBOX, column, value
+
+ODD = '=1+1 <img src=x onerror="alert(1)">\033[2J&amp;.off'
+
+
+@pytest.fixture
+def gallery(client, models, tmp_path):
+    """Ten classes of four."""
+    chosen = [model for number, model in enumerate(models[:160]) if number % 40 in range(17, 27)]
+    for model in chosen:
+        (tmp_path / "in" / model.label).mkdir(parents=True, exist_ok=True)
+        shutil.copy(model.path, tmp_path / "in" / model.label)
+    client("load", tmp_path / "in")
+    return chosen
+
+
+@pytest.fixture
+def copies(client, tmp_path):
+    rod, longer = cylinder(32, 1, 12), np.diag([1, 1, 1.1])
+    (tmp_path / "in").mkdir()
+    for name, mesh in {
+        "1.off": placed(wedge()),
+        "2.off": placed(rod),
+        "3.off": placed(rod, longer),
+        "4.off": placed(rod, 2 * TURN @ longer),
+        "5.off": placed(box(1, 1, 1)),
+        "6.off": placed(box(1, 1, 1), TURN),
+        "7.off": placed(cylinder(5, 9, 1)),
+        ODD: placed(wedge()),
+    }.items():
+        (tmp_path / "in" / name).write_bytes(mesh)
+    client("load", tmp_path / "in", "--no-views")
+    return tmp_path / "in"
+
+
+class Rendered(HTMLParser):
+    """A page as Chromium has parsed and drawn it."""
+
+    def __init__(self, page):
+        super().__init__()
+        shot = page.with_suffix(".png")
+        command = f"""chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync
+            --disable-background-networking --disable-component-update --window-size=1240,900
+            --user-data-dir={page.parent}/profile --dump-dom --screenshot={shot}""".split()
+        command += ["--no-sandbox"] * (os.geteuid() == 0)
+        self.tags, self.text = Counter(), []
+        self.feed(
+            subprocess.run(
+                [*command, page.as_uri()], check=True, capture_output=True, text=True
+            ).stdout
+        )
+        red, _, blue = np.asarray(Image.open(shot).convert("RGB")).astype(int).transpose(2, 0, 1)
+        self.blue_pixels = (blue - red > 30).sum()
+
+    def handle_starttag(self, tag, attributes):
+        self.tags[tag] += 1
+        for name, text in attributes:
+            assert not name.startswith("on")
+            assert name not in ("src", "href") or text.startswith("data:image/png;")
+
+    def handle_data(self, data):
+        self.text.append(data)
+
+
+def test_search_gives_what_sql_does(db, client, gallery):
+    query = gallery[0].path
+    plain = "descriptor <-> shape_extract(%s)"
+    for options, order in [
+        ([], plain),
+        (["--adaptive"], "descriptor <-> shape_adaptive(shape_extract(%s), 'models')"),
+        (["--rerank"], "shape_rerank(descriptor, shape_extract(%s)) OVER ()"),
+    ]:
+        found = json.loads(client("search", query, "--json", "-n", "12", *options).stdout)
+        expected = column(
+            db, f"SELECT id FROM models ORDER BY {order} LIMIT 12", query.read_bytes()
+        )
+        assert [row["id"] for row in found] == expected
+        assert [row["rank"] for row in found] == list(range(1, 13))
+        assert (found[0]["similarity"], found[0]["label"]) == (1, gallery[0].label)
+    piped = client("search", "/dev/stdin", input=placed(wedge()).decode()).stdout
+    assert piped.split()[:6] == ["rank", "id", "name", "label", "similarity", "distance"]
+    assert len(piped.splitlines()) == 11
+
+
+def test_a_scan_finds_its_model_and_makes_a_page(client, gallery, tmp_path):
+    (tmp_path / "scan.ply").write_bytes(*derived("scan", gallery[:1]))
+    done = client("search", tmp_path / "scan.ply", "--scan", "--csv", "--html", tmp_path / "p.html")
+    page = Rendered(tmp_path / "p.html")
+
+    assert next(csv.DictReader(io.StringIO(done.stdout)))["label"] == gallery[0].label
+    assert page.tags["figure"] == page.tags["img"] == 11
+    assert page.blue_pixels > 11 * 2000
+
+
+def test_evaluate_gives_what_sql_does(db, client, gallery, tmp_path):
+    found = json.loads(client("evaluate", "--json", "--html", tmp_path / "p.html").stdout)
+    page = Rendered(tmp_path / "p.html")
+
+    assert found[1]["map"] == value(
+        db, "SELECT mean_average_precision FROM shape_evaluate('models', rerank => 200)"
+    )
+    assert [row["queries"] for row in found] == [40] * 4
+    assert len(client("evaluate", "--by-label").stdout.splitlines()) == 11
+    assert page.tags["meter"] == 14 and "Recall" in page.text and page.blue_pixels > 100
+    db.execute("UPDATE models SET label = NULL")
+    assert "share a label" in client("evaluate", status=1).stderr
+
+
+def groups(done):
+    return [(row["group_id"], row["id"], row["kind"]) for row in json.loads(done.stdout)]
+
+
+def test_duplicates_are_proved_from_files_or_from_the_table(db, client, copies):
+    arguments = ("duplicates", "--json", "--similarity", "0.9")
+    expected = [(1, 1, "first"), (1, 8, "identical"), (2, 2, "first"), (2, 3, "similar")]
+    expected += [(2, 4, "rescaled"), (5, 5, "first"), (5, 6, "moved")]
+    assert groups(client(*arguments)) == expected
+    assert groups(client(*arguments, "--copies-only")) == [
+        *expected[:2],
+        (3, 3, "first"),
+        (3, 4, "rescaled"),
+        *expected[5:],
+    ]
+
+    client("load", copies, "--store-meshes")
+    shutil.rmtree(copies)
+    assert groups(client(*arguments)) == expected
+    assert (
+        db.execute("SELECT group_id, id, kind FROM shape_duplicates('models', 0.9)").fetchall()
+        == expected
+    )
+
+    db.execute("ALTER TABLE models DROP mesh")
+    done = client(*arguments, status=3)
+    assert {kind for _, _, kind in groups(done)} == {"first", "similar"}
+    assert "4 could not be compared" in done.stderr
+    assert value(db, "SELECT count(*) FROM models") == 8
+
+
+def test_a_name_stays_text_in_every_report(client, copies, tmp_path):
+    shown = ODD.replace("\033", "\\x1b")
+    assert shown in client("duplicates", "--html", tmp_path / "p.html").stdout
+    assert json.loads(client("duplicates", "--json").stdout)[1]["name"] == ODD
+    assert (
+        list(csv.DictReader(io.StringIO(client("duplicates", "--csv").stdout)))[1]["name"]
+        == "'" + ODD
+    )
+
+    page = Rendered(tmp_path / "p.html")
+    assert shown in page.text and page.tags["img"] == page.tags["figure"] >= 6
+    client("search", copies / ODD, "--html", tmp_path / "p.html")
+    assert f"Models like {shown}" in Rendered(tmp_path / "p.html").text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([], 1, "the command must be"),
+        (["load"], 1, "needs a DIR"),
+        (["load", "/dev/null"], 1, "is not a folder"),
+        (["load", ".", "--recipe", "x"], 1, "invalid recipe"),
+        (["load", ".", "--scan"], 1, '--scan is not an option of "load"'),
+        (["search", "x", "--limit", "1.5"], 1, "whole number"),
+        (["search", "x", "--limit"], 1, "needs a value"),
+        (["evaluate", "--what"], 1, "--what is not an option"),
+        (["evaluate", "x"], 1, "one argument too many"),
+        (["evaluate"], 1, "there is no table models"),
+        (["evaluate", "-d", "template1"], 1, "does not have pg_shapesearch"),
+        (["evaluate", "-d", "dbname=missing"], 2, '"missing" does not exist'),
+        (["-U", "nobody", "evaluate"], 2, '"nobody" does not exist'),
+        (["search", "--help"], 0, "--rerank"),
+        (["-?"], 0, "duplicates"),
+    ],
+)
+def test_the_command_line(client, arguments, status, message):
+    done = client(*arguments, status=status)
+    assert message in (done.stderr if status else done.stdout)
+
+
+def test_a_password_is_asked_for_as_psql_does(db, client):
+    rules = SANDBOX / "data/pg_hba.conf"
+    before = rules.read_text()
+    rules.write_text("local all guarded scram-sha-256\n" + before)
+    db.execute(
+        "CREATE ROLE guarded LOGIN PASSWORD 'secret'; SELECT pg_reload_conf(), pg_sleep(0.2)"
+    )
+    try:
+        client("evaluate", "-U", "guarded", "-w", status=2)
+        asked = client(
+            "evaluate", "-U", "guarded", input="secret\n", start_new_session=True, status=1
+        )
+        assert "Password:" in asked.stderr and "there is no table" in asked.stderr
+    finally:
+        rules.write_text(before)
+        db.execute("DROP ROLE guarded; SELECT pg_reload_conf()")
+
+
+def node_path():
+    """Debian's driver, or else one from npm."""
+    if subprocess.run(["node", "-e", "require('pg')"], capture_output=True).returncode:
+        subprocess.run(
+            ["npm", "install", "--no-audit", "--prefix", ROOT / "build/node", "pg@8"], check=True
+        )
+    return str(ROOT / "build/node/node_modules")
+
+
+@pytest.mark.parametrize("language", ["py", "js"])
+def test_the_examples(client, tmp_path, language):
+    program = [
+        sys.executable if language == "py" else "node",
+        ROOT / f"contrib/examples/search.{language}",
+    ]
+    environment = client.environment | ({"NODE_PATH": node_path()} if language == "js" else {})
+
+    def upload(label, name, mesh):
+        (tmp_path / name).write_bytes(mesh)
+        return subprocess.run(
+            [*program, label, tmp_path / name], env=environment, capture_output=True, text=True
+        )
+
+    upload("rod", "other.off", placed(wedge()))
+    upload("part", "cube.off", placed(box(1, 1, 1)))
+    (tmp_path / "p.html").write_text(upload("part", "<b>.off", placed(wedge())).stdout)
+    page = Rendered(tmp_path / "p.html")
+
+    assert [text.split(":")[0] for text in page.text if "%" in text] == ["<b>.off", "cube.off"]
+    assert page.blue_pixels > 20000
+    assert "The file is empty" in upload("part", "empty.off", b"").stderr
