@@ -25,8 +25,12 @@
 /* Axes whose spreads are within this ratio may have changed places. */
 #define ALIKE_SPREADS 1.06
 
-#define QUARTER_STEPS 9
-#define MAX_GUESSES (24 * QUARTER_STEPS)
+/* Turns to try in a quarter of a circle. Refining cannot pass from one tooth of a gear to the next.
+ */
+#define COARSE_STEPS 9
+#define FINE_STEPS 60
+
+#define MAX_GUESSES (24 * FINE_STEPS)
 #define FIRST_SAMPLES 24
 #define REFINED 5
 
@@ -98,7 +102,7 @@ static void consider(const Surface *from, const Placement *placement, const Surf
 
 static void try_guesses(const Surface *from, const Surface *to, bool reverses, int steps, Fit *best)
 {
-    Fit guesses[MAX_GUESSES];
+    static Fit guesses[MAX_GUESSES];
     int count = list_guesses(from, reverses, steps, guesses);
 
     for (int i = 0; i < count; i++)
@@ -124,9 +128,12 @@ static Fit best_fit(const Surface *from, const Surface *to, bool reverses, Fit b
 
     if (best.error > EXACT)
         try_guesses(from, to, reverses, 1, &best);
-    if (best.error > TOLERANCE && may_match(from, to) &&
-        (are_alike(s.x, s.y) || are_alike(s.y, s.z)))
-        try_guesses(from, to, reverses, QUARTER_STEPS, &best);
+    if (!may_match(from, to) || !(are_alike(s.x, s.y) || are_alike(s.y, s.z)))
+        return best;
+    if (best.error > EXACT)
+        try_guesses(from, to, reverses, COARSE_STEPS, &best);
+    if (best.error > TOLERANCE && isfinite(best.error))
+        try_guesses(from, to, reverses, FINE_STEPS, &best);
     return best;
 }
 

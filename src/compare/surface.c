@@ -7,6 +7,9 @@
 /* In radii. Below this, the rounding of a file's numbers would count as a difference. */
 #define LEAST_SPREAD 0.004
 
+/* In radii. */
+#define LEAST_WIDTH 2e-4
+
 #define POINTS_BETWEEN 4096
 #define RECENT_CORNERS 1024
 
@@ -86,6 +89,16 @@ static bool is_new_corner(Vec3 recent[RECENT_CORNERS], Vec3 corner)
     return is_new;
 }
 
+/* Rounding gives three points on a line some area in one file, and none in another. */
+static bool is_line(const Soup *soup, size_t t, double area)
+{
+    Vec3 a = soup_corner(soup, t, 0);
+    double length = fmax(vec3_length(vec3_sub(soup_corner(soup, t, 1), a)),
+                         vec3_length(vec3_sub(soup_corner(soup, t, 2), a)));
+
+    return 2 * area < length * fmin(LEAST_WIDTH, 0.01 * length);
+}
+
 /* Only a point that is further than all before it needs its true distance. */
 static void reach(const Surface *to, Vec3 point, Nearest *nearest)
 {
@@ -101,10 +114,12 @@ static void go_one_way(const Surface *from, const Placement *placement, const Su
     double owed = 0;
 
     for (size_t t = 0, number = 0; t < soup->count && nearest->enough <= limit; t++) {
-        for (int i = 0; i < 3; i++)
+        double area = area_of(soup, t);
+
+        for (int i = is_line(soup, t, area) ? 3 : 0; i < 3; i++)
             if (is_new_corner(recent, soup_corner(soup, t, i)))
                 reach(to, place_point(placement, soup_corner(soup, t, i)), nearest);
-        owed += area_of(soup, t) / from->area * POINTS_BETWEEN;
+        owed += area / from->area * POINTS_BETWEEN;
         while ((double)number + 1 <= owed)
             reach(to, place_point(placement, point_in(soup, t, number++)), nearest);
     }

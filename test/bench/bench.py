@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import beside_pgvector
+import client
 import extraction
 import peers
 import quality
@@ -27,6 +28,7 @@ SECTIONS = (
     "paper",
     "pgvector",
     "reading",
+    "client",
 )
 
 
@@ -44,7 +46,8 @@ def main() -> None:
     sections = arguments.only or SECTIONS[:5]
 
     with ExitStack() as stack:
-        models = list_models(arguments.folder or stack.enter_context(generated(800, seed=2)))
+        folder = arguments.folder or stack.enter_context(generated(800, seed=2))
+        models = list_models(folder)
         if len(models) < 20:
             raise SystemExit("The benchmark needs a folder of at least 20 meshes.")
         searching.configure_server(256 + arguments.rows // (100 if sections == ["pgvector"] else 8))
@@ -68,6 +71,8 @@ def main() -> None:
             scans.report_paper(connection, models, arguments.scans or [])
         if "reading" in sections:
             reading.report(connection)
+        if "client" in sections:
+            client.report(connection, folder, models)
         if "pgvector" in sections:
             copies = Copies.of(connection, models, cache)
             connection.close()

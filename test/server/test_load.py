@@ -171,7 +171,7 @@ SHEET = 'file,label\nx/a.off,"Écrou, 1/2"""\nb.off,bolt\nc.off,\n'
         SHEET.replace("\n", "\r\n").encode("utf-8-sig"),
         SHEET.replace("\n", "\r").encode(),
         'file\tlabel\r\nx\\a.off\tÉcrou, 1/2"\r\nb.off\tbolt'.encode("utf-16"),
-        'sep=;\nParts list;;\n\nNo;Class; File Name ;\n1;Écrou, 1/2";./x/a.off;\n;;;\n2;bolt\u00a0;b;\n'.encode(),
+        'sep=;\nList;\n\nNo;Class; Name ;\n1;Écrou, 1/2";./x/a.off;\n;;\n2;bolt\xa0;b;\n'.encode(),
         (SHEET + "b.off,bolt\na.off,less exact\nunknown.off,gone\n").encode(),
     ],
 )
