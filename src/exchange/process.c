@@ -13,11 +13,13 @@
 #include "base/common.h"
 
 /* The parent's environment can hold secrets, so the worker gets only what its libraries need. */
-static void make_environment(char *environment[4])
+static void make_environment(char *environment[5])
 {
     static const char *const inherited[] = {"LD_LIBRARY_PATH=", "OPENBLAS_CORETYPE="};
 
     *environment++ = "OPENBLAS_NUM_THREADS=1";
+    /* Without huge pages, a large mesh spends most of its time in page faults. */
+    *environment++ = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
     for (size_t i = 0; i < COUNT_OF(inherited); i++) {
         char **entry = environ;
 
@@ -33,7 +35,7 @@ static int spawn(char **arguments, int socket, pid_t *pid)
 {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    char *environment[4];
+    char *environment[5];
     sigset_t all, none;
 
     make_environment(environment);

@@ -81,7 +81,7 @@ bool off_read(Reader *reader)
     for (int64_t i = 0; i < faces; i++) {
         if (!text_next_line(reader))
             return reader_fail_short(reader, i, faces, "faces");
-        if (!read_face(reader, vertices))
+        if (!text_plain_triangle(reader, (uint64_t)vertices) && !read_face(reader, vertices))
             return false;
     }
     if (text_next_line(reader))

@@ -108,6 +108,9 @@ static bool read_list(Body *body, const PlyProperty *property)
     int64_t length;
     double unused;
 
+    if (property->role == PLY_FACE && body->header->encoding == PLY_TEXT &&
+        text_plain_triangle(body->reader, (uint64_t)body->header->vertex_count))
+        return true;
     if (!read_integer(body, property->length_type, &length))
         return false;
     if (length < 0)

@@ -151,20 +151,33 @@ static void skip_name(Reader *reader)
     }
 }
 
-static bool read_statement(Reader *reader, Progress *progress)
+static bool read_vertex(Reader *reader, Progress *progress)
+{
+    reader_set_corner(reader, progress->corners++, reader->mesh.vertex_count);
+    return text_vertex(reader);
+}
+
+/* The normal can be anything, and ends with its line or at "outer". */
+static bool begin_facet(Reader *reader, Progress *progress)
+{
+    const char *stop = reader->at + strcspn(reader->at, "\r\noO\\");
+
+    progress->in_facet = true;
+    if (*stop == '\n' || *stop == '\r')
+        reader->at = stop;
+    while (text_has_word(reader) && !word_is(text_word(reader), "outer"))
+        ;
+    return true;
+}
+
+static bool read_any_statement(Reader *reader, Progress *progress)
 {
     Word word = text_word(reader);
 
-    if (word_is(word, "vertex") && progress->in_facet) {
-        reader_set_corner(reader, progress->corners++, reader->mesh.vertex_count);
-        return text_vertex(reader);
-    }
-    if (word_is(word, "facet") && !progress->in_facet) {
-        progress->in_facet = true;
-        while (text_has_word(reader) && !word_is(text_word(reader), "outer"))
-            ;
-        return true;
-    }
+    if (word_is(word, "vertex") && progress->in_facet)
+        return read_vertex(reader, progress);
+    if (word_is(word, "facet") && !progress->in_facet)
+        return begin_facet(reader, progress);
     if (word_is(word, "outer") || word_is(word, "loop") || word_is(word, "endloop"))
         return true;
 
@@ -181,6 +194,19 @@ static bool read_statement(Reader *reader, Progress *progress)
     progress->in_solid = !word_starts(word, "end");
     skip_name(reader);
     return true;
+}
+
+/* Nearly every file spells these in just one way. */
+static bool read_statement(Reader *reader, Progress *progress)
+{
+    if (progress->in_facet && text_take(reader, "vertex"))
+        return read_vertex(reader, progress);
+    if (!progress->in_facet && text_take(reader, "facet normal"))
+        return begin_facet(reader, progress);
+    if (text_take(reader, "endfacet"))
+        return end_facet(reader, progress);
+    return text_take(reader, "outer loop") || text_take(reader, "endloop") ||
+           read_any_statement(reader, progress);
 }
 
 bool stl_text_read(Reader *reader)

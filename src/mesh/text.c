@@ -1,5 +1,7 @@
 #include "mesh/text.h"
 
+#include <endian.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,7 +52,7 @@ static inline bool skip_blanks(Reader *reader)
     return !ends_word(reader, c);
 }
 
-bool text_has_word(Reader *reader)
+bool text_skip_blanks(Reader *reader)
 {
     return skip_blanks(reader);
 }
@@ -63,7 +65,7 @@ bool text_begin(Reader *reader, char comment)
     return skip_blanks(reader) || text_next_line(reader);
 }
 
-bool text_next_line(Reader *reader)
+bool text_find_line(Reader *reader)
 {
     do {
         const char *c = reader->at;
@@ -114,6 +116,8 @@ static bool fail_expecting(Reader *reader, Word word, const char *expected)
 /* Whatever the fast path leaves: long mantissas, large exponents, NaN, and errors. */
 static bool unusual_number(Reader *reader, double *number)
 {
+    skip_blanks(reader);
+
     const char *start = reader->at;
     char copy[400], *end;
     size_t length = 0;
@@ -145,24 +149,63 @@ static inline const char *scan_digits(const char *c, uint64_t *value)
     return c;
 }
 
-/* One operation on two exact doubles rounds as strtod() does (Clinger 1990). */
-static inline bool scan_number(Reader *reader, double *number)
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* The same for a long run, eight at a time. The padding after the file allows reading ahead. */
+static inline const char *scan_many_digits(const char *c, uint64_t *value)
+{
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+
+    for (;; c += 8) {
+        uint64_t digits;
+
+        memcpy(&digits, c, sizeof digits);
+        digits = le64toh(digits) ^ EACH_BYTE('0');
+
+        uint64_t others = (digits | (digits + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
+        int count = others ? __builtin_ctzll(others) / 8 : 8;
+
+        if (count == 0)
+            return c;
+        digits = (digits << (64 - 8 * count)) * (1 + (10 << 8)) >> 8 & UINT64_C(0x00FF00FF00FF00FF);
+        digits = digits * (1 + (100 << 16)) >> 16 & UINT64_C(0x0000FFFF0000FFFF);
+        digits = digits * (1 + (UINT64_C(10000) << 32)) >> 32;
+        *value = *value * (others ? powers[count] : 100000000) + digits;
+        if (others)
+            return c + count;
+    }
+}
+
+/* For 16 to 19 digits. Rounding twice is right unless the first gives a tie for the second. */
+static inline bool scale_widely(uint64_t mantissa, double power, bool divides, double *magnitude)
+{
+    long double wide = divides ? (long double)mantissa / power : (long double)mantissa * power;
+    long double other_side = wide + (wide - (double)wide);
+
+    *magnitude = (double)wide;
+
+    return LDBL_MANT_DIG >= 64 && (other_side == wide || (double)other_side != other_side);
+}
+
+/*
+ * Returns the end of an ordinary number, or NULL. One operation on two exact doubles rounds as
+ * strtod() does (Clinger 1990).
+ */
+static inline __attribute__((always_inline)) const char *usual_number(const char *start,
+                                                                      double *number)
 {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-
-    skip_blanks(reader);
-
-    bool negative = *reader->at == '-';
-    const char *first = reader->at + negative;
+    bool negative = *start == '-';
+    const char *first = start + negative;
     uint64_t mantissa = 0;
     const char *c = scan_digits(first, &mantissa);
     ptrdiff_t digits = c - first, exponent = 0;
 
     if ((*c == '.' || *c == ',') && is_digit(c[1])) {
         first = c + 1;
-        c = scan_digits(first, &mantissa);
+        c = scan_many_digits(first, &mantissa);
         digits += c - first;
         exponent = first - c;
     }
@@ -172,19 +215,34 @@ static inline bool scan_number(Reader *reader, double *number)
         first = c + 2;
         c = scan_digits(first, &power);
         if (c - first > 3)
-            return unusual_number(reader, number);
+            return NULL;
         exponent += first[-1] == '-' ? -(ptrdiff_t)power : (ptrdiff_t)power;
     }
-    if (digits == 0 || digits > 19 || mantissa > UINT64_C(1) << 53 || labs(exponent) > 22 ||
-        !is_space(*c))
-        return unusual_number(reader, number);
+    if (digits == 0 || digits > 19 || labs(exponent) > 22 || !is_space(*c))
+        return NULL;
 
     double magnitude = (double)(int64_t)mantissa;
 
     magnitude = exponent < 0 ? magnitude / powers[-exponent] : magnitude * powers[exponent];
-    *number = negative ? -magnitude : magnitude;
-    reader->at = c;
-    return true;
+    if (mantissa > UINT64_C(1) << 53 &&
+        !scale_widely(mantissa, powers[labs(exponent)], exponent < 0, &magnitude))
+        return NULL;
+    *number = magnitude * (1 - 2 * negative);
+    return c;
+}
+
+static inline __attribute__((always_inline)) bool scan_number(Reader *reader, double *number)
+{
+    const char *start = reader->at;
+
+    while (*start == ' ' || *start == '\t')
+        start++;
+
+    const char *end = usual_number(start, number);
+
+    if (end)
+        reader->at = end;
+    return end || unusual_number(reader, number);
 }
 
 bool text_number(Reader *reader, double *number)
@@ -232,4 +290,28 @@ bool text_integer(Reader *reader, int64_t *integer)
 bool text_integer_before_slash(Reader *reader, int64_t *integer)
 {
     return scan_integer(reader, true, integer);
+}
+
+bool text_plain_triangle(Reader *reader, uint64_t vertex_count)
+{
+    const char *c = reader->at;
+    uint64_t corners[3] = {0};
+
+    if (*c++ != '3')
+        return false;
+    for (int i = 0; i < 3; i++) {
+        const char *first = c + 1;
+
+        if (*c != ' ')
+            return false;
+        c = scan_digits(first, &corners[i]);
+        if (c == first || c - first > 10 || corners[i] >= vertex_count)
+            return false;
+    }
+    if (!is_space(*c) ||
+        reader->mesh.triangle_count + reader->polygon_triangles >= mesh_limits.triangles)
+        return false;
+    reader_add_triangle(reader, corners[0], corners[1], corners[2]);
+    reader->at = c;
+    return true;
 }

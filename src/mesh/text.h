@@ -17,11 +17,46 @@ typedef struct Word {
 /* Moves to the first word of the file. Returns false if there is none. */
 bool text_begin(Reader *reader, char comment);
 
+/* The general cases of the two after them, which are called for every line. */
+bool text_find_line(Reader *reader);
+bool text_skip_blanks(Reader *reader);
+
+static inline bool starts_plain_word(char c)
+{
+    return c >= '+' && c != '\\';
+}
+
 /* Drops the rest of this line, and moves to the next word. Returns false if there is none. */
-bool text_next_line(Reader *reader);
+static inline bool text_next_line(Reader *reader)
+{
+    const char *c = reader->at + (*reader->at == '\r');
+
+    if (*c++ != '\n')
+        return text_find_line(reader);
+    while (*c == ' ')
+        c++;
+    if (!starts_plain_word(*c))
+        return text_find_line(reader);
+    reader->at = c;
+    return true;
+}
 
 /* Skips blanks, and tells whether the line has another word. */
-bool text_has_word(Reader *reader);
+static inline bool text_has_word(Reader *reader)
+{
+    return *reader->at != '\n' && *reader->at != '\r' && text_skip_blanks(reader);
+}
+
+/* A short cut: moves past these very words, of under MESH_PADDING bytes, if they are right here. */
+static inline bool text_take(Reader *reader, const char *words)
+{
+    size_t length = strlen(words);
+    bool is_here =
+        memcmp(reader->at, words, length) == 0 && (unsigned char)reader->at[length] <= ' ';
+
+    reader->at += is_here ? length : 0;
+    return is_here;
+}
 
 /* The next word on the line; empty if there is none. */
 Word text_word(Reader *reader);
@@ -38,3 +73,6 @@ bool text_vertex(Reader *reader);
 
 /* As text_integer(), but drops a suffix that starts with a slash. */
 bool text_integer_before_slash(Reader *reader, int64_t *integer);
+
+/* A short cut for a sound face in the form "3 a b c". On anything else it does nothing. */
+bool text_plain_triangle(Reader *reader, uint64_t vertex_count);

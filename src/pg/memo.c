@@ -1,6 +1,9 @@
 #include "postgres.h"
 
-#include "common/hashfn.h"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "common/pg_prng.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -18,25 +21,21 @@
 #define MAX_BYTES (32 << 20)
 #define BUCKETS 1024
 
-/* Arguments are hashed by this much of each end, and then compared in full. */
-#define HASHED_BYTES 128
-
 /* One mention of a function in an expression. */
 typedef struct Site {
     Statement *statement;
     bool by_value[MAX_ARGUMENTS];
     bool has_fixed_arguments;
-    Datum fixed_result; /* spares comparing a large mesh for every row */
+    Datum fixed_result; /* spares hashing a large mesh for every row */
 } Site;
 
-/* One allocation. Each part of `data` is aligned: the result, then the varlena arguments. */
+/* Known by a hash of its arguments, because copying a large mesh takes longer than reading it. */
 typedef struct Call {
     struct Call *next;
     const Site *site; /* NULL outside a plan, where sites come and go */
     Oid function;
-    uint32 hash;
-    Datum arguments[MAX_ARGUMENTS];
-    char data[FLEXIBLE_ARRAY_MEMBER];
+    XXH128_hash_t hash;
+    char result[FLEXIBLE_ARRAY_MEMBER];
 } Call;
 
 typedef struct Memo {
@@ -102,36 +101,26 @@ static void fetch_arguments(FunctionCallInfo fcinfo, const Site *site)
             fcinfo->args[i].value = PointerGetDatum(PG_GETARG_VARLENA_PP(i));
 }
 
-static uint32 hash_call(FunctionCallInfo fcinfo, const Site *site)
+static XXH128_hash_t hash_call(FunctionCallInfo fcinfo, const Site *site)
 {
-    uint32 hash = fcinfo->flinfo->fn_oid;
+    /* Secret, so that no file can be made to pass for another. */
+    static uint64 seed;
+    XXH128_hash_t parts[MAX_ARGUMENTS + 1] = {{fcinfo->flinfo->fn_oid}};
 
-    for (int i = 0; i < PG_NARGS(); i++) {
-        if (site->by_value[i]) {
-            hash = hash_combine(hash, murmurhash32((uint32)PG_GETARG_DATUM(i)));
-            continue;
-        }
-
-        const unsigned char *bytes = (unsigned char *)PG_GETARG_POINTER(i);
-        int size = (int)VARSIZE_ANY(bytes), end = Min(size, HASHED_BYTES);
-
-        hash = hash_combine(hash, hash_bytes(bytes, end));
-        hash = hash_combine(hash, hash_bytes(bytes + size - end, end));
-    }
-    return hash;
+    if (seed == 0)
+        seed = pg_prng_uint64(&pg_global_prng_state);
+    for (int i = 0; i < PG_NARGS(); i++)
+        parts[i + 1] = site->by_value[i]
+                           ? (XXH128_hash_t){PG_GETARG_DATUM(i)}
+                           : XXH3_128bits_withSeed(PG_GETARG_POINTER(i),
+                                                   VARSIZE_ANY(PG_GETARG_POINTER(i)), seed);
+    return XXH3_128bits_withSeed(parts, sizeof parts, seed);
 }
 
-static const Call *find_call(const Call *call, uint32 hash, FunctionCallInfo fcinfo,
-                             const Site *site)
+static const Call *find_call(const Call *call, XXH128_hash_t hash)
 {
-    for (; call; call = call->next) {
-        bool same = call->hash == hash && call->function == fcinfo->flinfo->fn_oid;
-
-        for (int i = 0; same && i < PG_NARGS(); i++)
-            same = datumIsEqual(call->arguments[i], PG_GETARG_DATUM(i), site->by_value[i], -1);
-        if (same)
-            break;
-    }
+    while (call && !XXH128_isEqual(call->hash, hash))
+        call = call->next;
     return call;
 }
 
@@ -146,37 +135,22 @@ static void forget_latest(Memo *memo, const Call *like)
     }
 }
 
-static void remember(Memo *memo, uint32 hash, FunctionCallInfo fcinfo, const Site *site,
-                     Datum result)
+static void remember(Memo *memo, const Call *key, Datum result)
 {
-    Call key = {
-        .site = site->statement ? site : NULL, .function = fcinfo->flinfo->fn_oid, .hash = hash};
-    Size used = MAXALIGN(VARSIZE(DatumGetPointer(result))), bytes = sizeof key + used;
+    Size size = VARSIZE(DatumGetPointer(result)), bytes = sizeof *key + size;
     Call **list = &memo->latest;
 
-    for (int i = 0; i < PG_NARGS(); i++)
-        bytes += site->by_value[i] ? 0 : MAXALIGN(VARSIZE_ANY(PG_GETARG_POINTER(i)));
     if (bytes <= memo->room) {
         memo->room -= bytes;
-        list = &memo->buckets[hash % BUCKETS];
+        list = &memo->buckets[key->hash.low64 % BUCKETS];
     } else {
-        forget_latest(memo, &key);
+        forget_latest(memo, key);
     }
 
-    Call *call = MemoryContextAllocHuge(memo->context, bytes);
+    Call *call = MemoryContextAlloc(memo->context, bytes);
 
-    *call = key;
-    memcpy(call->data, DatumGetPointer(result), VARSIZE(DatumGetPointer(result)));
-    for (int i = 0; i < PG_NARGS(); i++) {
-        call->arguments[i] = PG_GETARG_DATUM(i);
-        if (!site->by_value[i]) {
-            Size size = VARSIZE_ANY(PG_GETARG_POINTER(i));
-
-            call->arguments[i] =
-                PointerGetDatum(memcpy(call->data + used, PG_GETARG_POINTER(i), size));
-            used += MAXALIGN(size);
-        }
-    }
+    *call = *key;
+    memcpy(call->result, DatumGetPointer(result), size);
     call->next = *list;
     *list = call;
 }
@@ -184,17 +158,18 @@ static void remember(Memo *memo, uint32 hash, FunctionCallInfo fcinfo, const Sit
 static Datum recall_or_run(FunctionCallInfo fcinfo, const Site *site, PGFunction function)
 {
     Memo *memo = memo_of(site);
-    uint32 hash = hash_call(fcinfo, site);
-    const Call *call = find_call(memo->latest, hash, fcinfo, site);
+    Call key = {NULL, site->statement ? site : NULL, fcinfo->flinfo->fn_oid,
+                hash_call(fcinfo, site)};
+    const Call *call = find_call(memo->latest, key.hash);
 
     if (call == NULL)
-        call = find_call(memo->buckets[hash % BUCKETS], hash, fcinfo, site);
+        call = find_call(memo->buckets[key.hash.low64 % BUCKETS], key.hash);
     if (call)
-        return datumCopy(PointerGetDatum(call->data), false, -1);
+        return datumCopy(PointerGetDatum(call->result), false, -1);
 
     Datum result = function(fcinfo);
 
-    remember(memo, hash, fcinfo, site, result);
+    remember(memo, &key, result);
     return result;
 }
 

@@ -1,4 +1,5 @@
-/* Lets peers.py call the renderer and SIFT directly, and draws the same views with Mesa. */
+/* Lets peers.py and reading.py call the readers, the renderer and SIFT directly, and draws the same
+ * views with Mesa. */
 #define GL_GLEXT_PROTOTYPES
 #include <GL/osmesa.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 #define PIXELS (IMAGE_SIDE * IMAGE_SIDE)
 
 #pragma GCC visibility push(default)
+bool peers_read(const char *padded_bytes, size_t size);
 bool peers_load(const char *padded_bytes, size_t size);
 void peers_render(float *images);
 void peers_render_with_mesa(float *images);
@@ -37,6 +39,17 @@ static void start_mesa(void)
     glGenBuffers(1, &buffer);
     glBindBuffer(GL_ARRAY_BUFFER, buffer);
     glEnableClientState(GL_VERTEX_ARRAY);
+}
+
+bool peers_read(const char *padded_bytes, size_t size)
+{
+    const char *format;
+    Failure failure;
+    Mesh mesh = {0};
+    bool ok = mesh_read(padded_bytes, size, AS_SURFACE, &mesh, &format, &failure);
+
+    mesh_free(&mesh);
+    return ok;
 }
 
 /* Both renderers get their triangles and cameras ready here, outside the timing. */

@@ -1,13 +1,16 @@
 """Large files: our readers beside assimp, and how time and memory grow."""
 
+import ctypes
+import os
 import re
 from pathlib import Path
 
 import numpy as np
-from collection import Connection, Model
+from collection import BUILD, Connection, Model
 from extraction import time_import
 from measure import Statement, print_heading, print_row
 from numpy.typing import NDArray
+from peers import timed
 
 MILLION = 1_000_000
 
@@ -64,21 +67,33 @@ def worker_megabytes(connection: Connection) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[0]) / 1000
 
 
+def time_on_server(connection: Connection, call: str, mesh: bytes, passes: int) -> float:
+    """Less the time that the server takes to get the bytes."""
+    path = Path(os.environ["SANDBOX"], "large")
+    path.write_bytes(mesh)
+    path.chmod(0o644)
+    statements = [
+        Statement(connection, f"SELECT {name}(pg_read_binary_file('{path}'))")
+        for name in (call, "length")
+    ]
+    whole, fetching = (min(s.run()[0] for _ in range(passes)) for s in statements)
+    return whole - fetching
+
+
 def report(connection: Connection) -> None:
-    info = Statement(connection, "SELECT shape_mesh_info($1)")
-    send = Statement(connection, "SELECT length($1::bytea)")
-    print_heading("A million triangles", "assimp ms", "ours ms", "sending ms", "speed-up")
+    print_heading("A million triangles", "assimp ms", "ours ms", "speed-up", "in SQL, ms")
+    library = ctypes.CDLL(str(BUILD / "peers.so"))
     for name in ("binary.stl", "text.stl", "text.off", "text.obj", "binary.ply", "text.ply"):
         mesh = write(name, MILLION)
-        theirs = min(time_import(mesh, Model(Path(name), name, None)) for _ in range(3))
-        ours, sending = (min(call.run(mesh)[0] for _ in range(3)) for call in (info, send))
-        figures = (theirs, ours - sending, sending)
-        print_row([name, *(f"{ms:.0f}" for ms in figures), f"{theirs / (ours - sending):.1f}"])
+        theirs = min(time_import(mesh, Model(Path(name), name, None)) for _ in range(2))
+        ours = timed(library.peers_read, mesh + bytes(16), ctypes.c_size_t(len(mesh)))
+        in_sql = time_on_server(connection, "shape_mesh_info", mesh, 3)
+        print_row([name, f"{theirs:.0f}", f"{ours:.0f}", f"{theirs / ours:.1f}", f"{in_sql:.0f}"])
 
-    extract = Statement(connection, "SELECT shape_extract($1)")
     print_heading("The default descriptor of a binary STL", "s", "worker MB")
     for millions in (1, 3, 10):
-        elapsed = extract.run(write("binary.stl", millions * MILLION))[0] / 1000
+        mesh = write("binary.stl", millions * MILLION)
+        elapsed = time_on_server(connection, "shape_extract", mesh, 1) / 1000
         print_row(
             [
                 f"{millions} million triangles",
