@@ -19,10 +19,10 @@ objects = $(patsubst %.c,build/%.o,$(filter-out %.simd.c,$(1))) \
 layers = $(call objects,$(sort $(wildcard $(patsubst %,src/%/*.c,$(1)))))
 
 SHARED_OBJECTS := $(call objects,src/base/failure.c src/base/simd.c src/base/sort.c) $(call layers,value)
-MESH_OBJECTS := $(SHARED_OBJECTS) $(call objects,src/base/memory.c src/base/product.simd.c) \
+MESH_OBJECTS := $(SHARED_OBJECTS) $(call objects,src/base/memory.c src/base/threads.c src/base/product.simd.c) \
                 $(call layers,mesh geometry descriptor scan bovw)
 GENERATOR_OBJECTS := $(call objects,$(filter-out %/shapegen.c %/derive.c,$(wildcard contrib/generator/*.c)))
-MESH_LIBRARIES = -lassimp -lzip -lz -lexpat -lfftw3f -lopenblas -lm
+MESH_LIBRARIES = -lassimp -lzip -lz -lexpat -lfftw3f -lopenblas -lm $(OPENMP)
 LIBPQ = -L$(libdir) -lpq
 
 OBJS = $(SHARED_OBJECTS) $(call layers,distance exchange pg index index/*)
@@ -32,6 +32,8 @@ CLIENT = build/shapesearch
 
 # Without contraction, every instruction set rounds alike.
 PG_CFLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -Wno-declaration-after-statement -Wno-psabi
+# Clang's runtime for it is a package of its own. Without it, the worker has one thread.
+OPENMP ?= $(if $(findstring clang,$(CC)),,-fopenmp)
 PG_CPPFLAGS = -Isrc -Icontrib/generator
 override with_llvm = no
 
@@ -55,7 +57,7 @@ endif
 
 define compile
 @mkdir -p $(@D)
-$(CC) $(CPPFLAGS) $(CFLAGS) $(1) -MMD -MP -c $< -o $@
+$(CC) $(CPPFLAGS) $(CFLAGS) $(OPENMP) $(1) -MMD -MP -c $< -o $@
 endef
 link = $(CC) $(CFLAGS) $^ $(LDFLAGS) $(1) -o $@
 

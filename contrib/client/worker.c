@@ -48,7 +48,7 @@ static void start(Process *worker)
     struct timeval timeout = {worker_limits.timeout_ms / 1000,
                               worker_limits.timeout_ms % 1000 * 1000};
 
-    errno = process_start(worker, program, worker_limits.memory);
+    errno = process_start(worker, program, worker_limits.memory, 1);
     if (errno != 0 ||
         setsockopt(worker->socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0)
         die("could not start %s: %s", program, strerror(errno));

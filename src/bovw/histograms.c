@@ -1,9 +1,12 @@
 #include "bovw/histograms.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/common.h"
+#include "base/memory.h"
 #include "base/sort.h"
+#include "base/threads.h"
 #include "bovw/viewpoints.h"
 #include "bovw/words.h"
 #include "scan/scan.h"
@@ -18,7 +21,10 @@
 /* A gap of middling size may be a dropout or a real opening, so half of the ring assumes each. */
 static const int largest_holes[] = {150, 600};
 
-static Feature view_features[MAX_SAMPLES];
+static Feature *room_for_features(const Settings *settings)
+{
+    return memory_aligned(settings->samples, sizeof(Feature));
+}
 
 /* The seed is fixed, so that a mesh always gives the same value. */
 static int describe(const HalfImage *portrait, const Settings *settings, int wanted, int seed,
@@ -39,14 +45,15 @@ static uint16_t *begin_histogram(const Codebook *codebook, int views, Histogram 
     return histogram->data;
 }
 
-/* Counts the words of view_features, and scales them to the same total as every other view's. */
-static uint16_t *add_view(const Codebook *codebook, int count, Vec3 direction, uint16_t *out)
+/* Counts the features' words, and scales them to the same total as every other view's. */
+static uint16_t *add_view(const Codebook *codebook, const Feature *features, int count,
+                          Vec3 direction, uint16_t *out)
 {
-    static uint32_t found[2 * MAX_SAMPLES], counts[MAX_SAMPLES];
-    static uint16_t words[MAX_SAMPLES];
+    uint32_t found[2 * MAX_SAMPLES], counts[MAX_SAMPLES];
+    uint16_t words[MAX_SAMPLES];
     size_t distinct = 0;
 
-    features_to_words(codebook, view_features, count, found);
+    features_to_words(codebook, features, count, found);
     sort_keys(found, found + count, (size_t)count);
     for (int i = 0; i < count; i++) {
         bool is_new = i == 0 || found[i] != found[i - 1];
@@ -68,17 +75,30 @@ void histogram_of_model(Model *model, const Codebook *codebook, bool with_lattic
     const Settings *settings = &codebook->settings;
     const HalfImage *portraits = model_portraits(model, settings->views);
     uint16_t *out = begin_histogram(codebook, settings->views, histogram);
+    size_t room = histogram_room(1, settings->samples) / sizeof *out;
+    uint16_t *slots = memory_resize(NULL, settings->views * room, sizeof *slots), *ends[MAX_VIEWS];
+    Lattice *lattices =
+        with_lattice && settings->views == LATTICE_VIEWS && !model_has_lattices(model)
+            ? model_empty_lattices(model)
+            : NULL;
     Vec3 directions[MAX_VIEWS / 2];
 
-    with_lattice &= settings->views == LATTICE_VIEWS && model->lattice_views == 0;
     viewpoints(settings->views, directions);
+    IN_PARALLEL
     for (int view = 0; view < settings->views; view++) {
-        int count = describe(&portraits[view], settings, settings->samples, view, view_features,
-                             with_lattice ? model_lattice_for_next_view(model) : NULL);
+        Feature *features = room_for_features(settings);
+        int count = describe(&portraits[view], settings, settings->samples, view, features,
+                             lattices ? &lattices[view] : NULL);
         Vec3 posed = vec3_scale(directions[view / 2], view % 2 ? -1 : 1);
 
-        out = add_view(codebook, count, pose_direction(&model->pose, posed), out);
+        ends[view] = add_view(codebook, features, count, pose_direction(&model->pose, posed),
+                              slots + view * room);
+        free(features);
     }
+    for (int view = 0; view < settings->views; view++)
+        out = mempcpy(out, slots + view * room,
+                      (size_t)(ends[view] - slots - view * room) * sizeof *out);
+    free(slots);
 }
 
 int features_of_model(Model *model, const Settings *settings, Feature *features, int room)
@@ -86,6 +106,7 @@ int features_of_model(Model *model, const Settings *settings, Feature *features,
     const HalfImage *portraits = model_portraits(model, settings->views);
     int each = MIN_OF(room / settings->views, settings->samples), count = 0;
     Random random = {model->soup.count};
+    Feature *view_features = room_for_features(settings);
 
     for (int view = 0; view < settings->views; view++) {
         /* Only dense sampling looks the same with fewer samples. The others are thinned. */
@@ -99,6 +120,7 @@ int features_of_model(Model *model, const Settings *settings, Feature *features,
             }
         }
     }
+    free(view_features);
     return count;
 }
 
@@ -107,24 +129,34 @@ bool histogram_of_scan(const Mesh *scan, Vec3 direction, const Codebook *codeboo
 {
     const Settings *settings = &codebook->settings;
     static ScanView view;
-    static HalfImage portrait;
-    Soup surface = {0};
-    int count = 0;
+    Feature *features[SCAN_TILTS];
+    Soup surfaces[COUNT_OF(largest_holes)] = {0};
+    int counts[SCAN_TILTS];
 
     if (!scan_view(scan, direction, &view, failure))
         return false;
-    for (int guess = 0; guess < 2; guess++) {
-        scan_surface(&view, largest_holes[guess], &surface);
-        for (int i = guess; i < SCAN_TILTS; i += 2) {
-            double angle = 2 * M_PI * i / SCAN_TILTS;
-            int wanted = (settings->samples + i) / SCAN_TILTS;
+    for (size_t guess = 0; guess < COUNT_OF(surfaces); guess++)
+        scan_surface(&view, largest_holes[guess], &surfaces[guess]);
+    IN_PARALLEL
+    for (int i = 0; i < SCAN_TILTS; i++) {
+        double angle = 2 * M_PI * i / SCAN_TILTS;
+        _Alignas(64) HalfImage portrait;
 
-            draw_portraits(&surface, (Vec3){SCAN_TILT * cos(angle), SCAN_TILT * sin(angle), 1}, 1,
-                           &portrait);
-            count += describe(&portrait, settings, wanted, i, view_features + count, NULL);
-        }
+        draw_portraits(&surfaces[i % COUNT_OF(surfaces)],
+                       (Vec3){SCAN_TILT * cos(angle), SCAN_TILT * sin(angle), 1}, 1, &portrait);
+        features[i] = room_for_features(settings);
+        counts[i] = describe(&portrait, settings, (settings->samples + i) / SCAN_TILTS, i,
+                             features[i], NULL);
     }
-    add_view(codebook, count, view.direction, begin_histogram(codebook, 1, histogram));
-    soup_free(&surface);
+    for (int i = 1; i < SCAN_TILTS; i++) {
+        memcpy(features[0] + counts[0], features[i], (size_t)counts[i] * sizeof(Feature));
+        counts[0] += counts[i];
+        free(features[i]);
+    }
+    add_view(codebook, features[0], counts[0], view.direction,
+             begin_histogram(codebook, 1, histogram));
+    free(features[0]);
+    for (size_t guess = 0; guess < COUNT_OF(surfaces); guess++)
+        soup_free(&surfaces[guess]);
     return true;
 }

@@ -3,13 +3,14 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "bovw/portrait.h"
 #include "bovw/viewpoints.h"
 
 void draw_portraits(const Soup *soup, Vec3 direction, int ends, HalfImage *portraits)
 {
-    static _Alignas(64) float portrait[IMAGE_SIDE * IMAGE_SIDE];
-    static DepthImages images;
+    _Alignas(64) float portrait[IMAGE_SIDE * IMAGE_SIDE];
+    static _Thread_local DepthImages images;
     Camera camera = view_camera(soup, direction);
 
     if (images.side == 0)
@@ -30,34 +31,40 @@ const HalfImage *model_portraits(Model *model, int views)
         model->portraits = memory_aligned((size_t)views, sizeof *model->portraits);
         model->views = views;
         viewpoints(views, directions);
+        IN_PARALLEL
         for (int view = 0; view < views; view += 2)
             draw_portraits(&model->soup, directions[view / 2], 2, model->portraits + view);
     }
     return model->portraits;
 }
 
-Lattice *model_lattice_for_next_view(Model *model)
+Lattice *model_empty_lattices(Model *model)
 {
-    if (model->lattice_views == 0)
-        model->lattice.features =
-            memory_aligned(LATTICE_VIEWS * MAX_LATTICE_SAMPLES, sizeof(Feature));
-    model->lattice.random = (Random){(uint64_t)model->lattice_views++};
-    return &model->lattice;
+    Feature *features = memory_aligned(LATTICE_VIEWS * MAX_LATTICE_SAMPLES, sizeof *features);
+
+    for (int view = 0; view < LATTICE_VIEWS; view++)
+        model->lattices[view] = (Lattice){{(uint64_t)view}, features + view * MAX_LATTICE_SAMPLES};
+    return model->lattices;
 }
 
-const Lattice *model_lattice(Model *model)
+const Lattice *model_lattices(Model *model)
 {
-    for (int view = model->lattice_views; view < LATTICE_VIEWS; view++)
-        sample_lattice(model_portraits(model, LATTICE_VIEWS) + view,
-                       model_lattice_for_next_view(model));
+    if (!model_has_lattices(model)) {
+        const HalfImage *portraits = model_portraits(model, LATTICE_VIEWS);
+        Lattice *lattices = model_empty_lattices(model);
+
+        IN_PARALLEL
+        for (int view = 0; view < LATTICE_VIEWS; view++)
+            sample_lattice(&portraits[view], &lattices[view]);
+    }
     model->is_lattice_used = true;
-    return &model->lattice;
+    return model->lattices;
 }
 
 void model_reset(Model *model)
 {
     free(model->portraits);
-    free(model->lattice.features);
+    free(model->lattices[0].features);
     *model = (Model){model->soup, model->pose};
 }
 

@@ -12,8 +12,7 @@ typedef struct Model {
     Pose pose;
     int views; /* how many portraits there are */
     HalfImage *portraits;
-    Lattice lattice;
-    int lattice_views; /* how many portraits it has the features of */
+    Lattice lattices[LATTICE_VIEWS];
     bool is_lattice_used;
 } Model;
 
@@ -21,16 +20,20 @@ typedef struct Model {
 const HalfImage *model_portraits(Model *model, int views);
 
 /* The lattice features of LATTICE_VIEWS portraits, taken on first use. */
-const Lattice *model_lattice(Model *model);
+const Lattice *model_lattices(Model *model);
 
-/* Where to put those of the next portrait, for a caller that is about to sample it anyway. */
-Lattice *model_lattice_for_next_view(Model *model);
+static inline bool model_has_lattices(const Model *model)
+{
+    return model->lattices[0].features != NULL;
+}
+
+/* Where to put them, for a caller that is about to sample those portraits anyway. */
+Lattice *model_empty_lattices(Model *model);
 
 /* Drops all but the soup and the pose. */
 void model_reset(Model *model);
 
 void model_free(Model *model);
 
-/* Draws the soup from a direction, and from the opposite one too if `ends` is 2. Not thread-safe.
- */
+/* Draws the soup from a direction, and from the opposite one too if `ends` is 2. */
 void draw_portraits(const Soup *soup, Vec3 direction, int ends, HalfImage *portraits);

@@ -157,7 +157,7 @@ static int share_before(int level, int wanted, double scale_weight)
     return (int)lrint(wanted * before / all);
 }
 
-static ScaleSpace *space;
+static _Thread_local ScaleSpace *space;
 
 static void build_levels(const HalfImage *image, Level levels[SIFT_LEVELS])
 {
@@ -190,7 +190,7 @@ void sample_lattice(const HalfImage *image, Lattice *lattice)
 int sample_features(const HalfImage *image, const Settings *settings, int wanted, Random *random,
                     Feature *features, Lattice *lattice)
 {
-    static Spot spots[MAX_SAMPLES];
+    Spot spots[MAX_SAMPLES];
     Level levels[SIFT_LEVELS];
     int total = 0;
 

@@ -5,6 +5,7 @@
 #include "descriptor/vlad.h"
 
 #include "base/embed.h"
+#include "base/threads.h"
 
 _Static_assert(RAW_vlad == VLAD_CENTRES * VLAD_AXES, "a sum for each centre and axis");
 
@@ -45,14 +46,31 @@ static float soft_fourth_root(float sum)
     return sum / size * sqrtf(sqrtf(size));
 }
 
+static void add_sums(VladSums *sums, const VladSums *more)
+{
+    for (int centre = 0; centre < VLAD_CENTRES; centre++) {
+        sums->counts[centre] += more->counts[centre];
+        for (int axis = 0; axis < VLAD_AXES; axis++)
+            sums->totals[centre][axis] += more->totals[centre][axis];
+    }
+}
+
 void measure_vlad(Subject *subject, float *raw)
 {
-    const Lattice *lattice = model_lattice(subject->model);
+    const Lattice *lattices = model_lattices(subject->model);
     VladSums sums = {0};
 
     if (vocabulary.centres.packed == NULL)
         prepare();
-    SIMD(vlad_add)(&vocabulary, lattice->features, lattice->count, &sums);
+    IN_PARALLEL
+    for (int first = 0; first < thread_count; first++) {
+        VladSums own = {0};
+
+        for (int view = first; view < LATTICE_VIEWS; view += thread_count)
+            SIMD(vlad_add)(&vocabulary, lattices[view].features, lattices[view].count, &own);
+        ONE_AT_A_TIME
+        add_sums(&sums, &own);
+    }
 
     for (int centre = 0; centre < VLAD_CENTRES; centre++) {
         for (int axis = 0; axis < VLAD_AXES; axis++) {

@@ -13,11 +13,12 @@
 #include "base/common.h"
 
 /* The parent's environment can hold secrets, so the worker gets only what its libraries need. */
-static void make_environment(char *environment[5])
+static void make_environment(char *environment[6])
 {
     static const char *const inherited[] = {"LD_LIBRARY_PATH=", "OPENBLAS_CORETYPE="};
 
     *environment++ = "OPENBLAS_NUM_THREADS=1";
+    *environment++ = "OMP_WAIT_POLICY=passive";
     /* Without huge pages, a large mesh spends most of its time in page faults. */
     *environment++ = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
     for (size_t i = 0; i < COUNT_OF(inherited); i++) {
@@ -35,7 +36,7 @@ static int spawn(char **arguments, int socket, pid_t *pid)
 {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    char *environment[5];
+    char *environment[6];
     sigset_t all, none;
 
     make_environment(environment);
@@ -58,17 +59,18 @@ static int spawn(char **arguments, int socket, pid_t *pid)
     return error;
 }
 
-int process_start(Process *process, const char *program, size_t memory)
+int process_start(Process *process, const char *program, size_t memory, int threads)
 {
-    char limit[24];
+    char limit[24], most_threads[12];
     int ends[2];
     pid_t pid = 0;
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
     snprintf(limit, sizeof limit, "%zu", memory);
+    snprintf(most_threads, sizeof most_threads, "%d", threads);
 
-    int error = spawn((char *[]){(char *)program, limit, NULL}, ends[1], &pid);
+    int error = spawn((char *[]){(char *)program, limit, most_threads, NULL}, ends[1], &pid);
 
     close(ends[1]);
     if (error != 0)

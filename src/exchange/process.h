@@ -11,7 +11,7 @@ typedef struct Process {
 } Process;
 
 /* Returns 0 or an error number. The worker ends when the calling thread does. */
-int process_start(Process *process, const char *program, size_t memory);
+int process_start(Process *process, const char *program, size_t memory, int threads);
 
 /* Kills it if it still runs, and returns its wait status. */
 int process_stop(Process *process);

@@ -11,6 +11,7 @@
 #define MEGABYTE_KB 1024
 
 int worker_memory_kb = 4096 * MEGABYTE_KB;
+int worker_threads = 4;
 int worker_timeout_ms = 5 * 60 * 1000;
 int max_file_kb = DEFAULT_MAX_BYTES / 1024, max_triangles = DEFAULT_MAX_TRIANGLES;
 int reference_cache_kb = 64 * MEGABYTE_KB;
@@ -33,6 +34,10 @@ void settings_define(void)
                             "Sets the memory that a session's extraction worker may use.", NULL,
                             &worker_memory_kb, worker_memory_kb, 16 * MEGABYTE_KB, MAX_KILOBYTES,
                             PGC_SUSET, GUC_UNIT_KB, NULL, NULL, NULL);
+    DefineCustomIntVariable("shapesearch.worker_threads",
+                            "Sets the most threads that a session's extraction worker may use.",
+                            "Their number never changes a result.", &worker_threads, worker_threads,
+                            1, 64, PGC_SUSET, 0, NULL, NULL, NULL);
     DefineCustomIntVariable("shapesearch.worker_timeout",
                             "Sets the time that the extraction worker may spend on one mesh.",
                             "0 turns the limit off.", &worker_timeout_ms, worker_timeout_ms, 0,

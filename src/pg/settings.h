@@ -1,7 +1,7 @@
 /* The extension's configuration parameters. */
 #pragma once
 
-extern int worker_memory_kb;
+extern int worker_memory_kb, worker_threads;
 extern int worker_timeout_ms;
 extern int max_file_kb, max_triangles;
 extern int reference_cache_kb;

@@ -11,7 +11,7 @@
 #include "pg/worker_process.h"
 
 static Process worker;
-static int started_with_kb;
+static int started_with_kb, started_with_threads;
 
 int worker_stop(void)
 {
@@ -48,9 +48,10 @@ static void start_worker(void)
         on_proc_exit(stop_at_exit, 0);
     stops_at_exit = true;
     started_with_kb = worker_memory_kb;
+    started_with_threads = worker_threads;
     ReserveExternalFD();
 
-    int error = process_start(&worker, program, (size_t)worker_memory_kb * 1024);
+    int error = process_start(&worker, program, (size_t)worker_memory_kb * 1024, worker_threads);
 
     if (error != 0) {
         ReleaseExternalFD();
@@ -63,7 +64,8 @@ static void start_worker(void)
 int worker_socket(void)
 {
     /* A worker that died while idle is no fault of the next mesh. */
-    if (process_has_ended(&worker) || started_with_kb != worker_memory_kb)
+    if (process_has_ended(&worker) || started_with_kb != worker_memory_kb ||
+        started_with_threads != worker_threads)
         worker_stop();
     if (worker.pid == 0)
         start_worker();

@@ -63,7 +63,8 @@ static int add_rules(scmp_filter_ctx filter)
 static bool filter_system_calls(void)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
-    bool ok = filter && add_rules(filter) == 0 && seccomp_load(filter) == 0;
+    bool ok = filter && seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) == 0 &&
+              add_rules(filter) == 0 && seccomp_load(filter) == 0;
 
     seccomp_release(filter);
     return ok;

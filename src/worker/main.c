@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "base/simd.h"
+#include "base/threads.h"
 #include "mesh/mesh.h"
 #include "worker/confine.h"
 #include "worker/kept.h"
@@ -91,7 +92,7 @@ int main(int argc, char **argv)
 {
     Request request;
 
-    if (argc != 2) {
+    if (argc != 3) {
         fprintf(stderr, "%s is started by pg_shapesearch, and is not meant to be run by hand.\n",
                 WORKER_PROGRAM);
         return EXIT_FAILURE;
@@ -100,6 +101,10 @@ int main(int argc, char **argv)
     /* Keep the heap between ordinary meshes: fresh pages would cost more than reading does. */
     mallopt(M_MMAP_THRESHOLD, 16 * MEGABYTE);
     mallopt(M_TRIM_THRESHOLD, 32 * MEGABYTE);
+
+    /* A thread's own arena would need mprotect(), which confinement forbids. */
+    mallopt(M_ARENA_MAX, 1);
+    threads_start((int)strtol(argv[2], NULL, 10));
     warm_up_blas();
     if (!confine(strtoul(argv[1], NULL, 10))) {
         perror(WORKER_PROGRAM ": could not confine itself");

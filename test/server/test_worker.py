@@ -49,10 +49,22 @@ def test_it_starts_on_first_use_and_is_kept(db):
     assert start_worker(db) == worker
 
 
-def test_it_is_confined(db):
-    status = Path(f"/proc/{start_worker(db)}/status").read_text()
-    for line in ("Seccomp:\t2", "NoNewPrivs:\t1", "Threads:\t1"):
-        assert line in status
+def test_each_of_its_threads_is_confined(db):
+    threads = list(Path(f"/proc/{start_worker(db)}/task").iterdir())
+    assert len(threads) == min(4, len(os.sched_getaffinity(0)))
+    for thread in threads:
+        for line in ("Seccomp:\t2", "NoNewPrivs:\t1"):
+            assert line in (thread / "status").read_text()
+
+
+def test_threads_are_bounded_and_change_no_value(db, models):
+    query = "SELECT shape_extract(m), bovw_extract(m), bovw_scan(m) FROM CAST(%b AS bytea) m"
+    meshes = [[model.path.read_bytes()] for model in models[:8]]
+    expected = [db.execute(query, mesh).fetchone() for mesh in meshes]
+
+    db.execute("SET shapesearch.worker_threads = 1")
+    assert [db.execute(query, mesh).fetchone() for mesh in meshes] == expected
+    assert "Threads:\t1" in Path(f"/proc/{start_worker(db)}/status").read_text()
 
 
 def test_one_that_died_while_idle_is_replaced(db):
