@@ -14,6 +14,7 @@ import reading
 import scan_speed
 import scans
 import searching
+import sweep
 from collection import generated, list_models
 from copies import Copies
 from measure import connect_on_one_core
@@ -29,6 +30,7 @@ SECTIONS = (
     "pgvector",
     "reading",
     "client",
+    "sweep",
 )
 
 
@@ -73,6 +75,8 @@ def main() -> None:
             reading.report(connection)
         if "client" in sections:
             client.report(connection, folder, models)
+        if "sweep" in sections:
+            sweep.report()
         if "pgvector" in sections:
             copies = Copies.of(connection, models, cache)
             connection.close()
