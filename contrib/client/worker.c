@@ -12,11 +12,9 @@
 WorkerLimits worker_limits;
 static char *program;
 
-static size_t setting(const char *name)
+static size_t setting(const PGresult *settings, const char *name)
 {
-    return (size_t)select_number(
-        WITH(text_value(name)),
-        "SELECT setting FROM pg_settings WHERE name = 'shapesearch.' || $1");
+    return strtoull(cell(settings, 0, name), NULL, 10);
 }
 
 /* Beside this program in a build, and otherwise where "make install" puts it relative to that. */
@@ -37,9 +35,18 @@ void worker_limits_fetch(void)
 {
     /* The settings exist once any function has loaded the module. */
     execute(NONE, "SELECT bovw_default_codebook() IS NULL");
-    worker_limits = (WorkerLimits){{setting("max_file_size") * 1024, setting("max_triangles")},
-                                   setting("worker_memory") * 1024,
-                                   (long)setting("worker_timeout")};
+
+    PGresult *settings = select_rows(
+        NONE,
+        "SELECT * FROM json_to_record((SELECT json_object_agg(substr(name, 13), setting)"
+        "  FROM pg_settings WHERE starts_with(name, 'shapesearch.')))"
+        " AS (max_file_size text, max_triangles text, worker_memory text, worker_timeout text)");
+
+    worker_limits = (WorkerLimits){
+        {setting(settings, "max_file_size") * 1024, setting(settings, "max_triangles")},
+        setting(settings, "worker_memory") * 1024,
+        (long)setting(settings, "worker_timeout")};
+    PQclear(settings);
     find_program();
 }
 

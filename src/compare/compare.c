@@ -6,8 +6,10 @@
 #include "compare/compare.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/common.h"
+#include "base/threads.h"
 #include "compare/surface.h"
 
 /* In spreads. A circle of 16 facets is within this of a true one, and a 15% stretch is not. */
@@ -162,7 +164,7 @@ static Fit fit_unturned(const Surface *from, const Surface *to, const Pose poses
                           pose_inside(&poses[1], poses[0].axes[2])};
     Fit fit = {unturned, INFINITY};
 
-    if (surface_misfit(from, &unturned, to, FIRST_SAMPLES) < TOLERANCE)
+    if (may_match(from, to) && surface_misfit(from, &unturned, to, FIRST_SAMPLES) < TOLERANCE)
         consider(from, &unturned, to, &fit);
     return fit;
 }
@@ -173,6 +175,8 @@ static Likeness likeness_of(const Pose poses[2], const Placement *placement, dou
     double slack = fmax(LEAST_CHANGE, 2 * deviation), turn = 0;
     Vec3 shift = vec3_sub(place_point(placement, poses[0].centre), poses[0].centre);
 
+    if (vec3_dot(vec3_cross(placement->x, placement->y), placement->z) < 0)
+        return LIKENESS_MIRRORED;
     if (fabs(vec3_length(placement->x) - 1) > slack)
         return LIKENESS_RESCALED;
     for (int i = 0; i < 3; i++)
@@ -197,35 +201,55 @@ static void describe_fit(const Soup *second, const Placement *p, double deviatio
                                .deviation = deviation / size};
 }
 
+/* A part that equals its own mirror image fits without one. */
+static Fit find_fit(const Surface *from, const Surface *to, const Pose poses[2])
+{
+    bool reverses = poses[0].mirrored != poses[1].mirrored;
+    Fit fit = best_fit(from, to, reverses, fit_unturned(from, to, poses));
+
+    if (fit.error <= TOLERANCE || !may_match(from, to))
+        return fit;
+
+    Fit mirrored = best_fit(from, to, !reverses, (Fit){AS_IS, INFINITY});
+
+    return mirrored.error <= TOLERANCE ? mirrored : fit;
+}
+
+/* As when a file is there twice, which needs no search. */
+static bool are_posed_alike(const Soup soups[2], const Pose poses[2])
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (vec3_length(vec3_sub(poses[0].axes[axis], poses[1].axes[axis])) > 0)
+            return false;
+    return soups[0].count == soups[1].count &&
+           memcmp((const char *)soups[0].blocks, (const char *)soups[1].blocks,
+                  soup_blocks(soups) * sizeof(SoupBlock)) == 0;
+}
+
 void compare_models(const Soup soups[2], const Pose poses[2], bool verdict_only,
                     Comparison *comparison)
 {
-    bool reverses = poses[0].mirrored != poses[1].mirrored;
-    Surface from, to;
+    Fit fit = {AS_IS, are_posed_alike(soups, poses) ? 0 : INFINITY};
+    Surface surfaces[2], *from = &surfaces[0], *to = &surfaces[1];
+    double deviation = 0;
 
-    surface_init(&from, &soups[0]);
-    surface_init(&to, &soups[1]);
+    for (int i = 0; i < 2; i++)
+        surface_measure(&surfaces[i], &soups[i]);
+    if (fit.error > 0 && (!verdict_only || may_match(from, to))) {
+        IN_PARALLEL
+        for (int i = 0; i < 2; i++)
+            surface_prepare(&surfaces[i], &soups[i]);
+        fit = find_fit(from, to, poses);
+        if (fit.error > 0 && (!verdict_only || fit.error <= TOLERANCE))
+            deviation = surface_deviation(from, &fit.placement, to, IN_RADII, INFINITY);
+        box_tree_free(&from->tree);
+        box_tree_free(&to->tree);
+    }
 
-    /* A part that equals its own mirror image fits without one. */
-    Fit fit = best_fit(&from, &to, reverses, fit_unturned(&from, &to, poses));
-    Fit mirrored = {AS_IS, INFINITY};
-
-    if (fit.error > TOLERANCE && may_match(&from, &to))
-        mirrored = best_fit(&from, &to, !reverses, mirrored);
-    if (mirrored.error <= TOLERANCE)
-        fit = mirrored;
-
-    bool is_same = fit.error <= TOLERANCE;
     Placement placement = between_files(poses, &fit.placement);
-    double deviation = fit.error == 0 || (verdict_only && !is_same)
-                           ? 0
-                           : surface_deviation(&from, &fit.placement, &to, IN_RADII, INFINITY);
 
     describe_fit(&soups[1], &placement, deviation, comparison);
-    comparison->likeness = !is_same ? LIKENESS_NONE
-                           : mirrored.error <= TOLERANCE
-                               ? LIKENESS_MIRRORED
-                               : likeness_of(poses, &placement, deviation);
-    box_tree_free(&from.tree);
-    box_tree_free(&to.tree);
+    comparison->likeness = fit.error <= TOLERANCE && may_match(from, to)
+                               ? likeness_of(poses, &placement, deviation)
+                               : LIKENESS_NONE;
 }

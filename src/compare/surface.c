@@ -38,20 +38,27 @@ static Vec3 point_in(const Soup *soup, size_t t, size_t number)
                                 vec3_scale(vec3_sub(soup_corner(soup, t, 2), a), v)));
 }
 
-void surface_init(Surface *surface, const Soup *soup)
+void surface_measure(Surface *surface, const Soup *soup)
 {
-    double spreads[3], covered = 0;
+    double spreads[3];
     Moments moments;
 
     SIMD(soup_moments)(soup, (float[3]){0}, &moments);
     for (int axis = 0; axis < 3; axis++)
         spreads[axis] = fmax(sqrt(moments.second[axis][axis] / moments.area), LEAST_SPREAD);
-    *surface = (Surface){box_tree_build(soup), moments.area, {spreads[0], spreads[1], spreads[2]}};
+    *surface = (Surface){.area = moments.area, .spreads = {spreads[0], spreads[1], spreads[2]}};
+}
+
+void surface_prepare(Surface *surface, const Soup *soup)
+{
+    double covered = 0;
+
+    surface->tree = box_tree_build(soup);
 
     /* A stride near the golden ratio shuffles the samples. */
     soup = &surface->tree.soup;
     for (size_t t = 0, taken = 0; t < soup->count; t++) {
-        covered += area_of(soup, t) / moments.area * SURFACE_SAMPLES;
+        covered += area_of(soup, t) / surface->area * SURFACE_SAMPLES;
         for (; taken < SURFACE_SAMPLES && ((double)taken + 0.5 < covered || t + 1 == soup->count);
              taken++)
             surface->samples[taken * 157 % SURFACE_SAMPLES] = point_in(soup, t, taken);
@@ -140,6 +147,7 @@ double surface_deviation(const Surface *from, const Placement *placement, const 
 /* Three of turning, three of moving, and one of growth. */
 #define FREEDOMS 7
 #define STEPS 6
+#define SETTLED 5e-4
 
 /* Holds still what the surface leaves free, such as the turn of a cylinder. */
 #define DAMPING 1e-3
@@ -191,5 +199,7 @@ void surface_refine(const Surface *from, Placement *placement, const Surface *to
         change = placement_scaled(&change, 1 + MIN_OF(MAX_OF(step[6], -0.01), 0.01));
         change.origin = (Vec3){step[3], step[4], step[5]};
         *placement = place_within(&change, *placement);
+        if (angle + vec3_length(change.origin) + fabs(step[6]) < SETTLED)
+            return;
     }
 }

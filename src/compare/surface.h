@@ -14,7 +14,9 @@ typedef struct Surface {
     Vec3 samples[SURFACE_SAMPLES]; /* any first few are spread evenly */
 } Surface;
 
-void surface_init(Surface *surface, const Soup *soup);
+/* The first sets the area and the spreads, and the second the rest. */
+void surface_measure(Surface *surface, const Soup *soup);
+void surface_prepare(Surface *surface, const Soup *soup);
 
 /* In spreads, a plate's thickness counts as much as its length. */
 typedef enum Yardstick {

@@ -105,14 +105,13 @@ ViewMatch kld_best_match(const Histogram *histogram, const Histogram *query, Kld
 double hellinger_distance(const Histogram *a, const Histogram *b, uint32_t *counts)
 {
     uint32_t words = a->vocabulary.words;
-    double a_total = (double)a->total * a->views, b_total = (double)b->total * b->views, sum = 0;
+    double totals = (double)a->total * a->views * b->total * b->views, overlap = 0;
 
     histogram_sum(a, counts);
     histogram_sum(b, counts + words);
-    for (uint32_t word = 0; word < words; word++) {
-        double difference = sqrt(counts[word] / a_total) - sqrt(counts[words + word] / b_total);
 
-        sum += difference * difference;
-    }
-    return sqrt(MIN_OF(sum / 2, 1));
+    /* For equal histograms, every root and the sum are exact. */
+    for (uint32_t word = 0; word < words; word++)
+        overlap += sqrt((double)counts[word] * counts[words + word]);
+    return sqrt(MAX_OF(1 - overlap / sqrt(totals), 0));
 }

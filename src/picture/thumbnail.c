@@ -6,6 +6,7 @@
 
 #include "base/common.h"
 #include "base/memory.h"
+#include "base/threads.h"
 
 /* Small pictures take 4 by 4 samples for each pixel, and large ones 2 by 2. */
 #define SMALL_SIDE 320
@@ -73,6 +74,7 @@ size_t thumbnail_draw(const Soup *soup, Camera camera, int side, void *png, size
     png_alloc_size_t size = room;
 
     SIMD(depth_render)(soup, &camera, &images);
+    IN_PARALLEL
     for (int y = 0; y < side; y++)
         for (int x = 0; x < side; x++)
             shade_pixel(&images, x * each, (side - 1 - y) * each, each,

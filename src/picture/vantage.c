@@ -1,6 +1,7 @@
 #include "picture/vantage.h"
 
 #include "base/common.h"
+#include "base/threads.h"
 
 #define TRIAL_SIDE 64
 
@@ -89,27 +90,29 @@ Camera best_camera(const Soup *soup, const Pose *pose, Vec3 up)
         double elevation, favour;
     } heights[] = {{0.42, 1}, {0.95, 0.8}, {-0.8, 0.62}};
     static const double azimuths[] = {0.6, -0.97, 2.17, -2.54, 0.97, -0.6, 2.54, -2.17};
-    DepthImages images = depth_images_create(TRIAL_SIDE);
+    enum {
+        TRIALS = COUNT_OF(azimuths) + 4 * (COUNT_OF(heights) - 1)
+    };
     Stand stand = find_stand(soup, pose, up);
-    double most = -1;
-    Camera best = {0};
+    Camera cameras[TRIALS];
+    double scores[TRIALS];
+    int best = 0;
 
-    for (size_t h = 0; h < COUNT_OF(heights); h++) {
-        for (size_t a = 0; a < (h == 0 ? COUNT_OF(azimuths) : 4); a++) {
-            Camera camera = camera_at(soup, stand, azimuths[a], heights[h].elevation);
+    /* The first height gets all the azimuths, and the others the first four. */
+    IN_PARALLEL
+    for (int i = 0; i < TRIALS; i++) {
+        int height = MAX_OF(i / 4 - 1, 0);
+        DepthImages images = depth_images_create(TRIAL_SIDE);
 
-            SIMD(depth_render)(soup, &camera, &images);
-
-            double score = interest(images.from[0]) * heights[h].favour;
-
-            if (score > most) {
-                most = score;
-                best = camera;
-            }
-        }
+        cameras[i] =
+            camera_at(soup, stand, azimuths[height ? i % 4 : i], heights[height].elevation);
+        SIMD(depth_render)(soup, &cameras[i], &images);
+        scores[i] = interest(images.from[0]) * heights[height].favour;
+        depth_images_free(&images);
     }
-    depth_images_free(&images);
-    return best;
+    for (int i = 1; i < TRIALS; i++)
+        best = scores[i] > scores[best] ? i : best;
+    return cameras[best];
 }
 
 Camera scan_camera(const Soup *surface, const ScanView *view)
