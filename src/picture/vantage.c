@@ -69,7 +69,10 @@ static Camera camera_at(const Soup *soup, Stand stand, double azimuth, double el
     return framed(soup, camera_of(vec3_scale(right, stand.handedness), vec3_cross(z, right), z));
 }
 
-/* Covered pixels count, and those on a crease or an edge count more. */
+/*
+ * Covered pixels count, and those on a crease or an edge count more. So do far ones, because the
+ * side that a thing opens to is its front.
+ */
 static double interest(const float *heights)
 {
     double sum = 0;
@@ -77,8 +80,10 @@ static double interest(const float *heights)
     for (int i = TRIAL_SIDE; i < TRIAL_SIDE * (TRIAL_SIDE - 1); i++) {
         float bend = fabsf(heights[i - 1] + heights[i + 1] - 2 * heights[i]) +
                      fabsf(heights[i - TRIAL_SIDE] + heights[i + TRIAL_SIDE] - 2 * heights[i]);
+        float farness = (0.5F - heights[i]) * VIEW_DEPTH;
 
-        sum += heights[i] > 0 ? 1 + 4 * MIN_OF(bend * VIEW_DEPTH * TRIAL_SIDE, 1) : 0;
+        if (heights[i] > 0)
+            sum += (1 + 4 * MIN_OF(bend * VIEW_DEPTH * TRIAL_SIDE, 1)) * (1 + 0.8F * farness);
     }
     return sum;
 }
