@@ -1,36 +1,63 @@
-"""The manual's SQL examples run."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
 
 import pytest
+from collection import derived
 from support import ROOT, SANDBOX
 
-
-def statements(page):
-    for block in re.findall(r"```sql\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
-        yield from block.split(";")[:-1]
+PAGES = sorted(path.name for path in (ROOT / "docs").glob("*.md"))
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["docs/sql.md", "docs/recipes.md", "docs/labels.md", "docs/indexing.md", "docs/scans.md"],
-)
-def test_page(db, solid, page):
-    def run(statement):
-        statement = statement.replace("/srv/part.stl", str(SANDBOX / "part.off"))
-        statement = statement.replace("EXTENSION", "EXTENSION IF NOT EXISTS")
-        cursor = db.execute(statement.replace("$1", "%(mesh)b"), {"mesh": solid})
-        assert cursor.description is None or cursor.fetchone()[0] is not None
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
+
+def run_page(db, mesh, page):
+    for block in blocks(page, "sql"):
+        for statement in block.split(";")[:-1]:
+            statement = statement.replace("/srv/part.stl", str(SANDBOX / "part.off"))
+            cursor = db.execute(statement.replace("$1", "%(mesh)b"), {"mesh": mesh})
+            assert cursor.description is None or cursor.fetchone()[0] is not None, statement
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_first_steps(db, solid, page):
+    run_page(db, solid, page)
+
+
+@pytest.mark.parametrize("page", ["sql", "recipes", "labels", "indexing", "scans", "duplicates"])
+def test_reference_page(db, solid, page):
     (SANDBOX / "part.off").write_bytes(solid)
     (SANDBOX / "part.off").chmod(0o644)
-    for statement in statements("README.md"):
-        run(statement)
-    run("CREATE TABLE meshes AS SELECT $1 AS mesh")
-    run("ALTER TABLE models ADD mesh bytea")
-    run("INSERT INTO models SELECT 2, 'copy.stl', label, descriptor FROM models")
-    run("UPDATE models SET mesh = $1")
-    if page == "docs/indexing.md":
-        run("DROP INDEX models_descriptor_idx")
-    for statement in statements(page):
-        run(statement)
+    run_page(db, solid, "docs/tutorial.md")
+    db.execute("ALTER TABLE models DROP views; CREATE VIEW meshes AS SELECT mesh FROM models")
+    if page == "indexing":
+        db.execute("DROP INDEX models_descriptor_idx")
+    run_page(db, solid, f"docs/{page}.md")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/client.md"])
+def test_client_commands(client, models, tmp_path, page):
+    (tmp_path / "meshes/bolts").mkdir(parents=True)
+    for model in models[:81:40]:
+        (tmp_path / "meshes/bolts" / model.name).symlink_to(model.path)
+    (tmp_path / "part.stl").symlink_to(models[0].path)
+    (tmp_path / "scan.ply").write_bytes(*derived("scan", models[:1]))
+
+    commands = re.findall(r"^shapesearch ([^#>\n]*)", "".join(blocks(page, "sh")), re.MULTILINE)
+    assert len(commands) >= 3
+    for command in commands:
+        client(*shlex.split(command.replace("~/", "")), cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", ["../README.md", *PAGES])
+def test_links(page):
+    path = ROOT / "docs" / page
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text()):
+        target = path.parent / file if file else path
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
