@@ -61,13 +61,18 @@ $(CC) $(CPPFLAGS) $(CFLAGS) $(OPENMP) $(1) -MMD -MP -c $< -o $@
 endef
 link = $(CC) $(CFLAGS) $^ $(LDFLAGS) $(1) -o $@
 
-build/%.o: %.c Makefile
+# Objects are made again for another server.
+STAMP := build/server-$(firstword $(shell echo '$(VERSION) $(includedir_server)' | cksum))
+$(STAMP):
+	@mkdir -p build && rm -f build/server-* && touch $@
+
+build/%.o: %.c Makefile $(STAMP)
 	$(call compile,-O3)
-build/%.portable.o: %.simd.c Makefile
+build/%.portable.o: %.simd.c Makefile $(STAMP)
 	$(call compile,-O3)
-build/%.avx2.o: %.simd.c Makefile
+build/%.avx2.o: %.simd.c Makefile $(STAMP)
 	$(call compile,-O3 -DBUILD_AVX2 -mavx2)
-build/%.avx512.o: %.simd.c Makefile
+build/%.avx512.o: %.simd.c Makefile $(STAMP)
 	$(call compile,-O3 -DBUILD_AVX512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 build/src/pg/bovw_datum.o: src/value/default.codebook
 $(patsubst %,build/src/descriptor/%.o,vlad pan pair): $(wildcard src/descriptor/learned/*)
@@ -114,8 +119,16 @@ uninstall-programs:
 	rm -f '$(DESTDIR)$(pkglibdir)/$(notdir $(WORKER))' '$(DESTDIR)$(bindir)/shapesearch'
 	$(if $(LINK_DIR),rm -f '$(DESTDIR)$(LINK_DIR)/shapesearch')
 
+ARCHIVE = build/$(EXTENSION)-$(EXTVERSION).zip
+dist:
+	@mkdir -p build
+	git archive --format=zip --prefix=$(EXTENSION)-$(EXTVERSION)/ --output=$(ARCHIVE) HEAD
+deb: dist
+	@contrib/sandbox/install-packages package
+	@contrib/debian/build $(ARCHIVE) $(EXTVERSION) "$$($(PG_CONFIG) --version | grep -o '[0-9]\+' | head -1)"
+
 # These install what they lack, and run on a throw-away server. DIR names a folder of meshes.
-export PG_CONFIG PYTHON3
+export PG_CONFIG PYTHON3 RELEASE
 WITH_SERVER = PYTHONPATH=contrib/sandbox contrib/sandbox/with-server
 
 define prepare
@@ -145,4 +158,4 @@ projections:
 	@$(MAKE) -s build/specimens
 	$(PYTHON3) contrib/calibrate/projections.py projections
 
-.PHONY: projections codebook install-programs uninstall-programs demo test bench calibration
+.PHONY: projections codebook install-programs uninstall-programs dist deb demo test bench calibration

@@ -6,12 +6,16 @@ CREATE TYPE shape_descriptor;
 
 CREATE FUNCTION shape_descriptor_in(cstring) RETURNS shape_descriptor
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_descriptor_in IS 'text input';
 CREATE FUNCTION shape_descriptor_out(shape_descriptor) RETURNS cstring
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_descriptor_out IS 'text output';
 CREATE FUNCTION shape_descriptor_recv(internal) RETURNS shape_descriptor
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_descriptor_recv IS 'binary input';
 CREATE FUNCTION shape_descriptor_send(shape_descriptor) RETURNS bytea
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_descriptor_send IS 'binary output';
 
 CREATE TYPE shape_descriptor (
     INPUT = shape_descriptor_in, OUTPUT = shape_descriptor_out,
@@ -24,12 +28,16 @@ CREATE TYPE shape_query;
 
 CREATE FUNCTION shape_query_in(cstring) RETURNS shape_query
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_query_in IS 'text input';
 CREATE FUNCTION shape_query_out(shape_query) RETURNS cstring
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_query_out IS 'text output';
 CREATE FUNCTION shape_query_recv(internal) RETURNS shape_query
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_query_recv IS 'binary input';
 CREATE FUNCTION shape_query_send(shape_query) RETURNS bytea
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_query_send IS 'binary output';
 
 CREATE TYPE shape_query (
     INPUT = shape_query_in, OUTPUT = shape_query_out,
@@ -42,6 +50,8 @@ COMMENT ON TYPE shape_query IS 'a shape descriptor with a weight for each compon
 
 CREATE FUNCTION shape_once_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_once_support IS
+    'planner support for calls that are made once a statement';
 
 CREATE FUNCTION shape_mesh_info(mesh bytea, OUT format text, OUT triangles bigint,
                                 OUT area float8, OUT extents float8[])
@@ -101,10 +111,13 @@ COMMENT ON FUNCTION shape_weights IS 'the weights of a query';
 
 CREATE FUNCTION shape_distance(shape_descriptor, shape_descriptor) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION shape_distance IS 'implements <->';
 CREATE FUNCTION shape_distance_to_query(shape_descriptor, shape_query) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION shape_distance_to_query IS 'implements <->';
 CREATE FUNCTION shape_distance_from_query(shape_query, shape_descriptor) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION shape_distance_from_query IS 'implements <->';
 
 CREATE OPERATOR <-> (LEFTARG = shape_descriptor, RIGHTARG = shape_descriptor,
                      FUNCTION = shape_distance, COMMUTATOR = <->);
@@ -128,8 +141,10 @@ COMMENT ON FUNCTION shape_within(shape_query, float8) IS 'a range at given weigh
 
 CREATE FUNCTION shape_is_within(shape_descriptor, shape_range) RETURNS boolean
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION shape_is_within IS 'implements <@';
 CREATE FUNCTION shape_range_selectivity(internal, oid, internal, int) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_range_selectivity IS 'the selectivity of <@';
 CREATE OPERATOR <@ (LEFTARG = shape_descriptor, RIGHTARG = shape_range, FUNCTION = shape_is_within,
                     RESTRICT = shape_range_selectivity, JOIN = contjoinsel);
 COMMENT ON OPERATOR <@ (shape_descriptor, shape_range) IS 'whether <-> is at most the radius';
@@ -230,12 +245,16 @@ CREATE TYPE bovw_histogram;
 
 CREATE FUNCTION bovw_histogram_in(cstring) RETURNS bovw_histogram
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_histogram_in IS 'text input';
 CREATE FUNCTION bovw_histogram_out(bovw_histogram) RETURNS cstring
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_histogram_out IS 'text output';
 CREATE FUNCTION bovw_histogram_recv(internal) RETURNS bovw_histogram
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_histogram_recv IS 'binary input';
 CREATE FUNCTION bovw_histogram_send(bovw_histogram) RETURNS bytea
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_histogram_send IS 'binary output';
 
 CREATE TYPE bovw_histogram (
     INPUT = bovw_histogram_in, OUTPUT = bovw_histogram_out,
@@ -248,12 +267,16 @@ CREATE TYPE bovw_codebook;
 
 CREATE FUNCTION bovw_codebook_in(cstring) RETURNS bovw_codebook
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_codebook_in IS 'text input';
 CREATE FUNCTION bovw_codebook_out(bovw_codebook) RETURNS cstring
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_codebook_out IS 'text output';
 CREATE FUNCTION bovw_codebook_recv(internal) RETURNS bovw_codebook
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_codebook_recv IS 'binary input';
 CREATE FUNCTION bovw_codebook_send(bovw_codebook) RETURNS bytea
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_codebook_send IS 'binary output';
 
 CREATE TYPE bovw_codebook (
     INPUT = bovw_codebook_in, OUTPUT = bovw_codebook_out,
@@ -301,6 +324,7 @@ COMMENT ON FUNCTION bovw_scan(bytea, bovw_codebook, float8, float8, float8) IS
 
 CREATE FUNCTION bovw_divergence(bovw_histogram, bovw_histogram) RETURNS float8
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
+COMMENT ON FUNCTION bovw_divergence IS 'implements <~>';
 CREATE OPERATOR <~> (LEFTARG = bovw_histogram, RIGHTARG = bovw_histogram,
                      FUNCTION = bovw_divergence, COMMUTATOR = <~>);
 COMMENT ON OPERATOR <~> (bovw_histogram, bovw_histogram) IS
@@ -347,9 +371,11 @@ COMMENT ON FUNCTION bovw_codebook_info IS
 
 CREATE FUNCTION bovw_train_final(internal) RETURNS bovw_codebook
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bovw_train_final IS 'the final function of bovw_train';
 
 CREATE FUNCTION bovw_train_step(internal, bytea) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+COMMENT ON FUNCTION bovw_train_step(internal, bytea) IS 'a transition function of bovw_train';
 CREATE AGGREGATE bovw_train(mesh bytea)
     (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
 COMMENT ON AGGREGATE bovw_train(bytea) IS
@@ -357,6 +383,7 @@ COMMENT ON AGGREGATE bovw_train(bytea) IS
 
 CREATE FUNCTION bovw_train_step(internal, bytea, int) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+COMMENT ON FUNCTION bovw_train_step(internal, bytea, int) IS 'a transition function of bovw_train';
 CREATE AGGREGATE bovw_train(mesh bytea, words int)
     (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
 COMMENT ON AGGREGATE bovw_train(bytea, int) IS
@@ -364,6 +391,8 @@ COMMENT ON AGGREGATE bovw_train(bytea, int) IS
 
 CREATE FUNCTION bovw_train_step(internal, bytea, int, int) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+COMMENT ON FUNCTION bovw_train_step(internal, bytea, int, int) IS
+    'a transition function of bovw_train';
 CREATE AGGREGATE bovw_train(mesh bytea, words int, views int)
     (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
 COMMENT ON AGGREGATE bovw_train(bytea, int, int) IS
@@ -371,6 +400,8 @@ COMMENT ON AGGREGATE bovw_train(bytea, int, int) IS
 
 CREATE FUNCTION bovw_train_step(internal, bytea, int, int, text, int, float8) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 400000;
+COMMENT ON FUNCTION bovw_train_step(internal, bytea, int, int, text, int, float8) IS
+    'a transition function of bovw_train';
 CREATE AGGREGATE bovw_train(mesh bytea, words int, views int, sampling text, samples int,
                             scale_weight float8)
     (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
@@ -381,24 +412,29 @@ COMMENT ON AGGREGATE bovw_train(bytea, int, int, text, int, float8) IS
 
 CREATE FUNCTION shape_handler(internal) RETURNS index_am_handler
     AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION shape_handler IS 'the handler of the access method';
 CREATE ACCESS METHOD shape TYPE INDEX HANDLER shape_handler;
 COMMENT ON ACCESS METHOD shape IS 'exact nearest-neighbour index for 3D shapes';
 
 CREATE FUNCTION shape_descriptor_methods(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION shape_descriptor_methods IS 'support for shape_descriptor_ops';
 CREATE OPERATOR CLASS shape_descriptor_ops DEFAULT FOR TYPE shape_descriptor USING shape AS
     OPERATOR 1 <-> (shape_descriptor, shape_descriptor) FOR ORDER BY float_ops,
     OPERATOR 2 <-> (shape_descriptor, shape_query) FOR ORDER BY float_ops,
     OPERATOR 3 <@ (shape_descriptor, shape_range),
     FUNCTION 1 shape_descriptor_methods(internal);
 COMMENT ON OPERATOR CLASS shape_descriptor_ops USING shape IS 'orders descriptors by <->';
+COMMENT ON OPERATOR FAMILY shape_descriptor_ops USING shape IS 'orders descriptors by <->';
 
 CREATE FUNCTION bovw_histogram_methods(internal) RETURNS internal
     AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION bovw_histogram_methods IS 'support for bovw_histogram_ops';
 CREATE OPERATOR CLASS bovw_histogram_ops DEFAULT FOR TYPE bovw_histogram USING shape AS
     OPERATOR 1 <~> (bovw_histogram, bovw_histogram) FOR ORDER BY float_ops,
     FUNCTION 1 bovw_histogram_methods(internal);
 COMMENT ON OPERATOR CLASS bovw_histogram_ops USING shape IS 'orders histograms by <~>';
+COMMENT ON OPERATOR FAMILY bovw_histogram_ops USING shape IS 'orders histograms by <~>';
 
 CREATE FUNCTION shape_index_check(index regclass, verify boolean DEFAULT true, OUT holds text,
                                   OUT entries bigint, OUT nulls bigint, OUT free_slots bigint,

@@ -1,9 +1,11 @@
 import itertools
 import os
+import shutil
 import subprocess
 
 import psycopg
 import pytest
+from cluster import Cluster
 from collection import connect, generated, list_models, load
 from support import DEFAULT, OCTANTS, ROOT, VIEWS, value
 
@@ -101,3 +103,18 @@ def client(db):
         "PGOPTIONS": "-c search_path=" + value(db, "SELECT current_schema()") + ",public"
     }
     return run
+
+
+@pytest.fixture
+def clusters():
+    """Makes servers, and stops them afterwards."""
+    made = []
+
+    def make(*arguments, **options):
+        made.append(Cluster(*arguments, **options))
+        return made[-1]
+
+    yield make
+    for cluster in made:
+        cluster.stop()
+        shutil.rmtree(cluster.data)

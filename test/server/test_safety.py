@@ -106,3 +106,16 @@ def test_parallel_workers_give_the_same_values(db, models):
     )
     assert "Workers Launched: 2" in "".join(column(db, "EXPLAIN ANALYZE " + query))
     assert sorted(db.execute(query)) == expected
+
+
+def test_every_object_has_a_comment(db):
+    assert (
+        column(
+            db,
+            """SELECT pg_describe_object(classid, objid, 0) FROM pg_depend d
+           JOIN pg_extension e ON e.oid = refobjid AND extname = 'pg_shapesearch' AND deptype = 'e'
+           WHERE obj_description(objid, classid::regclass::name) IS NULL
+               AND pg_describe_object(classid, objid, 0) NOT LIKE 'type %[]'""",
+        )
+        == []
+    )
