@@ -35,14 +35,9 @@ SELECT id FROM points ORDER BY d <-> pg_temp.point(55, 0), d <-> pg_temp.point(9
 SELECT id FROM points
 ORDER BY d <-> (SELECT NULL::shape_descriptor), d <-> pg_temp.point(52, 0) LIMIT 2;
 
--- Without ORDER BY the index is not used, even as a last resort.
-DO $$
-DECLARE
-    plan json;
-BEGIN
-    EXECUTE 'EXPLAIN (FORMAT json) SELECT count(*) FROM points' INTO plan;
-    RAISE NOTICE '%', plan #>> '{0,Plan,Plans,0,Node Type}';
-END $$;
+-- Without ORDER BY the index is a last resort, and still counts every row.
+SELECT count(*) AS rows, count(d) AS with_values FROM points;
+SELECT count(*) FROM points;
 
 -- One index holds one recipe.
 INSERT INTO points VALUES (-1, shape_extract(pg_temp.box(4, 2, 1), 'dsr'));
