@@ -63,8 +63,8 @@ link = $(CC) $(CFLAGS) $^ $(LDFLAGS) $(1) -o $@
 
 # Objects are made again for another server.
 STAMP := build/server-$(firstword $(shell echo '$(VERSION) $(includedir_server)' | cksum))
+$(shell test -e $(STAMP) || { mkdir -p build && rm -f build/server-* && touch $(STAMP); })
 $(STAMP):
-	@mkdir -p build && rm -f build/server-* && touch $@
 
 build/%.o: %.c Makefile $(STAMP)
 	$(call compile,-O3)

@@ -84,7 +84,7 @@ static size_t finish_oldest(Pipeline *p)
 
 void pipeline_run(const Stages *stages, void *state, int jobs)
 {
-    size_t capacity = (size_t)jobs * ITEMS_A_JOB, bytes = 0;
+    size_t capacity = MAX_OF((size_t)jobs, 1) * ITEMS_A_JOB, bytes = 0;
     Pipeline p = {stages,
                   state,
                   reallocate(NULL, capacity, sizeof(Slot)),

@@ -12,12 +12,16 @@
 
 #include "base/common.h"
 
+#define ENVIRONMENT_SIZE 7
+
 /* The parent's environment can hold secrets, so the worker gets only what its libraries need. */
-static void make_environment(char *environment[6])
+static void make_environment(char *environment[ENVIRONMENT_SIZE])
 {
     static const char *const inherited[] = {"LD_LIBRARY_PATH=", "OPENBLAS_CORETYPE="};
 
+    /* OpenBLAS heeds one or the other, by how it was built. Our own loops name their count. */
     *environment++ = "OPENBLAS_NUM_THREADS=1";
+    *environment++ = "OMP_NUM_THREADS=1";
     *environment++ = "OMP_WAIT_POLICY=passive";
     /* Without huge pages, a large mesh spends most of its time in page faults. */
     *environment++ = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
@@ -36,7 +40,7 @@ static int spawn(char **arguments, int socket, pid_t *pid)
 {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    char *environment[6];
+    char *environment[ENVIRONMENT_SIZE];
     sigset_t all, none;
 
     make_environment(environment);

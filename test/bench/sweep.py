@@ -123,11 +123,12 @@ def report_tables(connection: Connection, files: list[Path]) -> None:
         print_row([call.format("t"), *(f"{milliseconds(connection, q, 2):.1f}" for q in queries)])
 
     page = ["--html", str(files[0].with_name("page.html"))]
+    box, ring = map(str, files)
     for title, *arguments in [
-        ["search", "search", files[0]],
-        ["search --rerank --html", "search", files[0], "--rerank", *page],
-        ["search --scan", "search", files[0], "--scan"],
-        ["search, with 5 million triangles", "search", files[1]],
+        ["search", "search", box],
+        ["search --rerank --html", "search", box, "--rerank", *page],
+        ["search --scan", "search", box, "--scan"],
+        ["search, with 5 million triangles", "search", ring],
         ["duplicates", "duplicates"],
         ["evaluate --html", "evaluate", *page],
     ]:
