@@ -44,7 +44,7 @@ static PGresult *checked(PGresult *result)
 {
     ExecStatusType status = PQresultStatus(result);
 
-    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK && status != PGRES_COPY_IN)
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
         report_error(result);
     return result;
 }
@@ -64,8 +64,8 @@ run(const Parameters *parameters, bool is_binary, const char *pattern, va_list a
     buffer_open(&statement);
     vfprintf(statement.stream, pattern, arguments);
 
-    PGresult *result = checked(PQexecParams(connection, buffer_close(&statement), parameters->count,
-                                            NULL, values, sizes, formats, is_binary));
+    PGresult *result = PQexecParams(connection, buffer_close(&statement), parameters->count, NULL,
+                                    values, sizes, formats, is_binary);
 
     free(statement.data);
     return result;
@@ -81,19 +81,19 @@ run(const Parameters *parameters, bool is_binary, const char *pattern, va_list a
 PGresult *select_rows(Parameters parameters, const char *pattern, ...)
 {
     RUN(false);
-    return result;
+    return checked(result);
 }
 
 PGresult *select_binary(Parameters parameters, const char *pattern, ...)
 {
     RUN(true);
-    return result;
+    return checked(result);
 }
 
 char *select_text(Parameters parameters, const char *pattern, ...)
 {
     RUN(false);
-    char *text = PQntuples(result) == 0 || PQgetisnull(result, 0, 0)
+    char *text = PQntuples(checked(result)) == 0 || PQgetisnull(result, 0, 0)
                      ? NULL
                      : formatted("%s", PQgetvalue(result, 0, 0));
 
@@ -104,7 +104,7 @@ char *select_text(Parameters parameters, const char *pattern, ...)
 int64_t select_number(Parameters parameters, const char *pattern, ...)
 {
     RUN(false);
-    int64_t number = PQntuples(result) ? strtoll(PQgetvalue(result, 0, 0), NULL, 10) : 0;
+    int64_t number = PQntuples(checked(result)) ? strtoll(PQgetvalue(result, 0, 0), NULL, 10) : 0;
 
     PQclear(result);
     return number;
@@ -113,10 +113,25 @@ int64_t select_number(Parameters parameters, const char *pattern, ...)
 int64_t execute(Parameters parameters, const char *pattern, ...)
 {
     RUN(false);
-    int64_t count = strtoll(PQcmdTuples(result), NULL, 10);
+    int64_t count = strtoll(PQcmdTuples(checked(result)), NULL, 10);
 
     PQclear(result);
     return count;
+}
+
+char *write_row(Parameters parameters, const char *pattern, ...)
+{
+    RUN(false);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    char *reason = NULL;
+
+    /* Bad data, a constraint, a view's check, a limit, or a trigger's RAISE. */
+    if (state && strstr("22 23 44 54 P0", (char[]){state[0], state[1], '\0'}))
+        reason = formatted("%s", PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    else
+        checked(result);
+    PQclear(result);
+    return reason;
 }
 
 const char *cell(const PGresult *rows, int row, const char *column)
@@ -195,20 +210,40 @@ void batch_add(Batch *batch, const Value *fields, int count)
     }
 }
 
-void batch_send(Batch *batch, const char *target)
+static PGresult *copy(Batch *batch, const char *target)
 {
-    if (batch->size == 0)
-        return;
     fputs("\377\377", batch->buffer.stream);
 
     char *data = buffer_close(&batch->buffer);
+    char *command = formatted("COPY %s FROM STDIN (FORMAT binary)", target);
+    PGresult *result = PQexec(connection, command);
 
-    execute(NONE, "COPY %s FROM STDIN (FORMAT binary)", target);
-    for (size_t sent = 0; sent < batch->buffer.size; sent += COPY_CHUNK)
-        PQputCopyData(connection, data + sent, (int)MIN_OF(batch->buffer.size - sent, COPY_CHUNK));
-    PQputCopyEnd(connection, NULL);
-    PQclear(checked(PQgetResult(connection)));
-    PQclear(PQgetResult(connection));
+    if (PQresultStatus(result) == PGRES_COPY_IN) {
+        for (size_t sent = 0; sent < batch->buffer.size; sent += COPY_CHUNK)
+            PQputCopyData(connection, data + sent,
+                          (int)MIN_OF(batch->buffer.size - sent, COPY_CHUNK));
+        PQputCopyEnd(connection, NULL);
+        PQclear(result);
+        result = PQgetResult(connection);
+        PQclear(PQgetResult(connection));
+    }
+    free(command);
     free(data);
     *batch = (Batch){0};
+    return result;
+}
+
+void batch_send(Batch *batch, const char *target)
+{
+    if (batch->size > 0)
+        PQclear(checked(copy(batch, target)));
+}
+
+bool batch_try(Batch *batch, const char *target)
+{
+    PGresult *result = copy(batch, target);
+    bool is_written = PQresultStatus(result) == PGRES_COMMAND_OK;
+
+    PQclear(result);
+    return is_written;
 }

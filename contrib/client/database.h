@@ -1,4 +1,4 @@
-/* The one connection. Any error from it ends the program. */
+/* The one connection. An error from it ends the program, unless it is about one row. */
 #pragma once
 
 #include <libpq-fe.h>
@@ -52,6 +52,9 @@ PRINTF(2) int64_t select_number(Parameters parameters, const char *pattern, ...)
 /* Returns how many rows it touched. */
 PRINTF(2) int64_t execute(Parameters parameters, const char *pattern, ...);
 
+/* Returns why the table refused the row, for the caller to free, or NULL if it took it. */
+PRINTF(2) char *write_row(Parameters parameters, const char *pattern, ...);
+
 /* NULL for NULL. */
 const char *cell(const PGresult *rows, int row, const char *column);
 Value binary_cell(const PGresult *rows, int row, const char *column);
@@ -66,6 +69,9 @@ void batch_add(Batch *batch, const Value *fields, int count);
 
 /* `target` is a table with its list of columns. The batch is then empty. */
 void batch_send(Batch *batch, const char *target);
+
+/* The same, but an error gives false. Then none of the rows is written. */
+bool batch_try(Batch *batch, const char *target);
 
 /* Whether the database can hold any character. */
 bool database_is_unicode(void);

@@ -32,10 +32,10 @@ static PGresult *find_candidates(const Models *models, const Options *options)
     snprintf(similarity, sizeof similarity, "%.17g", options->similarity);
     return select_rows(
         WITH(text_value(models->name), text_value(similarity)),
-        "SELECT group_id, id, name, kind, match_id, similarity, scale, deviation, label,"
+        "SELECT group_id, d.id, name, kind, match_id, similarity, scale, deviation, label,"
         "  path, compared, array_to_string(candidates, ' ')"
-        " FROM shape_duplicates($1, $2, false)"
-        "  JOIN (SELECT %s, %s AS path FROM %s m) m USING (id) ORDER BY group_id, id",
+        " FROM shape_duplicates($1, $2, false) d JOIN (SELECT %s, %s AS path FROM %s m) m"
+        "  ON m.id::text = d.id::text ORDER BY group_id, d.id",
         models_identity(models), models_path(models), models->name);
 }
 
@@ -47,7 +47,7 @@ typedef struct Proofs {
 } Proofs;
 
 typedef struct Proof {
-    int row, count, match, compared;
+    int row, count, match, compared, unread;
     char ids[MAX_CANDIDATES][24];
     Source own, candidates[MAX_CANDIDATES];
     Comparison comparison;
@@ -91,6 +91,7 @@ static void prove(const void *state, void *item, Process *worker)
             proof->compared++;
         } else {
             proof->failure = failure;
+            proof->unread = i;
         }
         bytes_free(result);
         bytes_free(other);
@@ -127,8 +128,8 @@ static void record(void *state, void *item)
     if (is_same || proof->compared == proof->count)
         set_text(proofs->rows, proof->row, COMPARED, "t");
     else if (proof->count > 0 && proofs->uncompared++ == 0)
-        tell("Could not compare %s with its like: %s", PQgetvalue(proofs->rows, proof->row, NAME),
-             proof->failure.detail);
+        tell("Could not compare id %s with id %s: %s", proof->ids[proof->unread],
+             PQgetvalue(proofs->rows, proof->row, ID), proof->failure.detail);
     source_free(&proof->own);
     for (int i = 0; i < proof->count; i++)
         source_free(&proof->candidates[i]);

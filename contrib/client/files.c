@@ -109,8 +109,11 @@ Bytes source_read(const Source *source, Failure *failure)
     }
     if (source->path && stat(source->path, &status) == 0 && S_ISREG(status.st_mode))
         return read_mesh(source->path, failure);
-    failure_set(failure, FAILURE_MALFORMED,
-                "The table has no mesh for it, and its file is not here.");
+    if (source->path)
+        failure_set(failure, FAILURE_MALFORMED, "There is no stored mesh, and no file %s.",
+                    source->path);
+    else
+        failure_set(failure, FAILURE_MALFORMED, "There is no stored mesh, and no path.");
     return (Bytes){0};
 }
 

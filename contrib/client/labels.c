@@ -2,6 +2,7 @@
 
 #include <csv.h>
 #include <iconv.h>
+#include <uninorm.h>
 
 #include "files.h"
 
@@ -78,17 +79,25 @@ static void take_cell(void *data, size_t size, void *state)
     free(text);
 }
 
-static void use_slashes(char *path)
+/* Windows parts folders with backslashes, and macOS parts accents from their letters. */
+static char *key_of(const char *path)
 {
-    while ((path = strchr(path, '\\')))
-        *path = '/';
+    size_t size;
+    char *key =
+        (char *)u8_normalize(UNINORM_NFC, (const uint8_t *)path, strlen(path) + 1, NULL, &size);
+
+    if (key == NULL)
+        die("out of memory");
+    for (char *slash = key; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+    return key;
 }
 
-static void add_label(Parse *parse, char *file, char *label)
+static void add_label(Parse *parse, const char *written, char *label)
 {
     Labels *labels = &parse->labels;
+    char *file = key_of(written);
 
-    use_slashes(file);
     if (strncmp(file, "./", 2) == 0)
         memmove(file, file + 2, strlen(file) - 1);
     if (labels->count == parse->capacity)
@@ -104,12 +113,11 @@ static void end_row(int terminator, void *state)
     if (parse->width == 0 && parse->ranks[FILE_COLUMN] && parse->ranks[LABEL_COLUMN] &&
         parse->row <= HEADER_ROWS)
         parse->width = parse->column;
-    if (parse->cells[FILE_COLUMN] && parse->cells[LABEL_COLUMN]) {
+    if (parse->cells[FILE_COLUMN] && parse->cells[LABEL_COLUMN])
         add_label(parse, parse->cells[FILE_COLUMN], parse->cells[LABEL_COLUMN]);
-    } else {
-        free(parse->cells[FILE_COLUMN]);
+    else
         free(parse->cells[LABEL_COLUMN]);
-    }
+    free(parse->cells[FILE_COLUMN]);
     for (int wanted = 0; wanted < WANTED; wanted++) {
         parse->cells[wanted] = NULL;
         parse->ranks[wanted] = 0;
@@ -213,27 +221,26 @@ Labels labels_read(const char *sheet, const char *encoding)
     return labels;
 }
 
-static Label *find_longest_end(const Labels *labels, char *path)
+static Label *find_file(const Labels *labels, char *file)
 {
-    Label *found = NULL;
-
-    for (char *end = path; end && !found && labels->count > 0;
-         end = strchr(end, '/'), end += end != NULL)
-        found = bsearch(&(Label){end}, labels->items, labels->count, sizeof(Label), by_file);
-    return found;
+    return bsearch(&(Label){file}, labels->items, labels->count, sizeof(Label), by_file);
 }
 
 const char *labels_find(Labels *labels, const char *path)
 {
-    char *key = formatted("%s", path), *dot = strrchr(key, '.');
+    if (labels->count == 0)
+        return NULL;
 
-    use_slashes(key);
+    char *key = key_of(path), *dot = strrchr(key, '.');
+    Label *found = NULL;
 
-    Label *found = find_longest_end(labels, key);
-
-    if (found == NULL && dot && strchr(dot, '/') == NULL) {
-        *dot = '\0';
-        found = find_longest_end(labels, key);
+    for (char *end = key; end && !found; end = strchr(end, '/'), end += end != NULL) {
+        found = find_file(labels, end);
+        if (found == NULL && dot && strchr(dot, '/') == NULL) {
+            *dot = '\0';
+            found = find_file(labels, end);
+            *dot = '.';
+        }
     }
     free(key);
     if (found)

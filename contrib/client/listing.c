@@ -87,44 +87,83 @@ static void list_folder(Listing *listing, const Options *options)
     execute(NONE, "ANALYZE " LISTING);
     labels_finish(&listing->labels);
     listing->ignored = walk.ignored;
+    listing->links = walk.links;
     listing->failed = walk.failed;
 }
 
-/* When a whole folder has been moved, its files keep their rows. */
-static void follow_moves(const Models *models)
+/* A link to the new place may have been left at the old. */
+static bool has_moved_to(const char *old_folder, const char *folder)
 {
-    static const char pairs[] = "l.name = m.name AND l.file_size = m.file_size AND l.file_time = "
-                                "m.file_time AND l.path <> m.path";
+    char *path = path_from_text(old_folder), *real = realpath(path, NULL);
+    bool has_moved = real ? strcmp(real, folder) == 0 : errno == ENOENT;
+
+    free(real);
+    free(path);
+    return has_moved;
+}
+
+/* When the top folder has been moved, its files keep their rows. Any unchanged one shows it. */
+static void follow_moves(const Listing *listing, const Models *models)
+{
+    static const char pairs[] = "l.name = m.name AND l.path <> m.path";
     static const char old_folder[] = "left(m.path, -length(m.name))";
     PGresult *folders =
-        select_rows(NONE, "SELECT DISTINCT %s AS folder FROM %s m JOIN " LISTING " l ON %s",
+        select_rows(NONE,
+                    "SELECT DISTINCT %s AS folder FROM %s m JOIN " LISTING " l"
+                    " ON %s AND (l.file_size, l.file_time) = (m.file_size, m.file_time)",
                     old_folder, models->name, pairs);
 
-    for (int row = 0; row < PQntuples(folders); row++) {
-        char *folder = path_from_text(cell(folders, row, "folder"));
-
-        if (access(folder, F_OK) != 0 && errno == ENOENT)
+    for (int row = 0; row < PQntuples(folders); row++)
+        if (has_moved_to(cell(folders, row, "folder"), listing->folder))
             execute(WITH(text_value(cell(folders, row, "folder"))),
                     "UPDATE %s m SET path = l.path FROM " LISTING " l"
                     " WHERE %s AND %s = $1"
                     "  AND NOT EXISTS (SELECT FROM %s other WHERE other.path = l.path)",
                     models->name, pairs, old_folder, models->name);
-        free(folder);
-    }
     PQclear(folders);
+}
+
+/* A label that was set in SQL gives way only when labels are asked for. */
+static void relabel(Listing *listing, const Options *options, const Models *models)
+{
+    static const char differs[] =
+        "l.path = m.path AND l.label IS NOT NULL AND l.label IS DISTINCT FROM m.label";
+
+    listing->relabelled =
+        execute(NONE, "UPDATE %s m SET label = l.label FROM " LISTING " l WHERE %s %s",
+                models->name, differs, options->labels ? "" : "AND m.label IS NULL");
+
+    long long kept = listing->labels.sheet
+                         ? select_number(NONE, "SELECT count(*) FROM %s m JOIN " LISTING " l ON %s",
+                                         models->name, differs)
+                         : 0;
+
+    if (kept > 0)
+        tell("Rows that keep a label other than the sheet's: %lld. To replace it, give --labels %s",
+             kept, listing->labels.sheet);
+}
+
+static int64_t count_gone(const Listing *listing, const Models *models)
+{
+    char *folder = text_from_path(listing->folder, !database_is_unicode());
+    int64_t count =
+        select_number(WITH(text_value(folder)),
+                      "SELECT count(*) FROM %s m WHERE starts_with(path, rtrim($1, '/') || '/')"
+                      " AND NOT EXISTS (SELECT FROM " LISTING " l WHERE l.path = m.path)",
+                      models->name);
+
+    free(folder);
+    return count;
 }
 
 void listing_compare(Listing *listing, const Options *options, const Models *models)
 {
+    if (execute(NONE, "SELECT FROM %s WHERE id IS NULL AND path IS NOT NULL LIMIT 1", models->name))
+        die("%s has rows with a path and no id. Give each an id.", models->name);
     list_folder(listing, options);
-    follow_moves(models);
-
-    /* A label that was set in SQL gives way only when labels are asked for. */
-    listing->relabelled = execute(
-        NONE,
-        "UPDATE %s m SET label = l.label FROM " LISTING " l"
-        " WHERE l.path = m.path AND l.label IS NOT NULL AND %s",
-        models->name, options->labels ? "l.label IS DISTINCT FROM m.label" : "m.label IS NULL");
+    follow_moves(listing, models);
+    relabel(listing, options, models);
+    listing->gone = count_gone(listing, models);
     execute(NONE,
             "DECLARE to_do SCROLL CURSOR WITH HOLD FOR"
             " SELECT m.id::text, l.* FROM " LISTING " l LEFT JOIN %s m USING (path)"

@@ -11,7 +11,8 @@ typedef struct Listing {
     char *folder; /* absolute */
     Labels labels;
     bool has_folder_labels;
-    int64_t files, ignored, failed, to_do, relabelled;
+    int64_t files, ignored, links, failed, to_do, relabelled;
+    int64_t gone; /* rows below the folder whose files were not found */
 } Listing;
 
 /* Checks the folder and reads the labels, before anything is changed. */

@@ -26,7 +26,7 @@ typedef struct Load {
 } Load;
 
 typedef struct File {
-    Value row[COLUMNS]; /* it owns their data */
+    Row row;
     Failure failure;
 } File;
 
@@ -47,7 +47,7 @@ static bool next_file(void *state, void *item, size_t *bytes)
         Value value = binary_cell(load->to_do, load->next, columns[i].name);
 
         if (value.data)
-            file->row[i] =
+            file->row.values[i] =
                 binary_value(memcpy(allocate(value.size + 1), value.data, value.size), value.size);
     }
     memcpy(&size, binary_cell(load->to_do, load->next++, "file_size").data, sizeof size);
@@ -86,17 +86,17 @@ static void extract(const void *state, void *item, Process *worker)
     const Load *load = state;
     File *file = item;
     bool is_stored = models_have(load->models, COLUMN_MESH);
-    char *path = path_from_text(file->row[COLUMN_PATH].data);
+    char *path = path_from_text(file->row.values[COLUMN_PATH].data);
     Bytes mesh = read_mesh(path, &file->failure);
 
     if (is_stored && mesh.size > MOST_BYTEA)
         failure_set(&file->failure, FAILURE_TOO_LARGE, "The column \"mesh\" holds at most 1 GB.");
     if (file->failure.kind == FAILURE_NONE)
-        file->row[COLUMN_DESCRIPTOR] = make_descriptor(load, mesh, worker, &file->failure);
+        file->row.values[COLUMN_DESCRIPTOR] = make_descriptor(load, mesh, worker, &file->failure);
     if (file->failure.kind == FAILURE_NONE && load->codebook)
-        file->row[COLUMN_VIEWS] = make_views(load, mesh, worker, &file->failure);
+        file->row.values[COLUMN_VIEWS] = make_views(load, mesh, worker, &file->failure);
     if (is_stored)
-        file->row[COLUMN_MESH] = binary_value(mesh.data, mesh.size);
+        file->row.values[COLUMN_MESH] = binary_value(mesh.data, mesh.size);
     else
         bytes_free(mesh);
     free(path);
@@ -107,15 +107,10 @@ static void store(void *state, void *item)
     Load *load = state;
     File *file = item;
 
-    if (file->failure.kind == FAILURE_NONE) {
+    if (file->failure.kind == FAILURE_NONE)
         writer_put(&load->writer, file->row);
-    } else {
-        tell("Skipped %s: %s%s", (const char *)file->row[COLUMN_NAME].data, file->failure.detail,
-             file->row[COLUMN_ID].data ? " Its row stays as it was." : "");
-        load->failed++;
-    }
-    for (Column i = 0; i < COLUMNS; i++)
-        free((void *)file->row[i].data);
+    else
+        writer_skip(&load->writer, file->row, file->failure.detail);
     progress_step(&load->progress);
 }
 
@@ -169,6 +164,10 @@ static void summarise(const Load *load, const Listing *listing, double seconds)
     puts(".");
     if (listing->relabelled > 0)
         printf("Labels changed: %" PRId64 ".\n", listing->relabelled);
+    if (listing->gone > 0)
+        printf("Rows whose files are gone, left alone: %" PRId64 ".\n", listing->gone);
+    if (listing->links > 0)
+        printf("Links to what is loaded anyway, left alone: %" PRId64 ".\n", listing->links);
     if (listing->ignored > 0)
         printf("Files of other kinds, left alone: %" PRId64 ". --all-files tries them too.\n",
                listing->ignored);
@@ -191,11 +190,11 @@ int run_load(const Options *options)
     worker_limits_fetch();
     listing_compare(&listing, options, &models);
 
-    load.failed = listing.failed;
     load.writer = writer_open(&models);
     load.progress = progress_begin("files", listing.to_do, options->quiet);
     pipeline_run(&stages, &load, options->jobs);
     writer_close(&load.writer);
+    load.failed = listing.failed + load.writer.skipped;
     schema_finish(&models, options->quiet, load.writer.added + load.writer.updated > 0);
 
     if (!options->quiet)

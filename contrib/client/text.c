@@ -2,6 +2,7 @@
 
 #include <csv.h>
 #include <ctype.h>
+#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -104,7 +105,9 @@ void write_csv_text(FILE *out, const char *text)
 {
     const char *first = text + strspn(text, " \t\r\n");
     char *cell = formatted("%s%s", *first && strchr("=+-@", *first) ? "'" : "", text);
+    char *shown = isatty(fileno(out)) ? printable(cell) : NULL;
 
-    csv_fwrite(out, cell, strlen(cell));
+    csv_fwrite(out, shown ? shown : cell, strlen(shown ? shown : cell));
+    free(shown);
     free(cell);
 }

@@ -2,13 +2,15 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <search.h>
 
 #include "support.h"
 
-typedef struct Ancestor {
-    const struct stat *status;
-    const struct Ancestor *parent;
-} Ancestor;
+/* The top folder, or one that a link has led to. */
+typedef struct Root {
+    const char *real_path;
+    const struct Root *outer;
+} Root;
 
 /* Some of these cannot be read, but their owner should hear that they are left out. */
 static bool may_be_model(const char *name)
@@ -29,26 +31,60 @@ static void report(Walk *walk, const char *path)
     walk->failed++;
 }
 
-static bool is_among(const struct stat *status, const Ancestor *ancestor)
+static bool is_hidden(const char *name)
 {
-    return ancestor && ((ancestor->status->st_ino == status->st_ino &&
-                         ancestor->status->st_dev == status->st_dev) ||
-                        is_among(status, ancestor->parent));
+    return name[0] == '.' || strncmp(name, "__MACOSX", strlen("__MACOSX")) == 0;
 }
 
-static void visit(Walk *walk, const char *path, const char *name, const Ancestor *parent);
+/* If so, a link to it would pass for a duplicate, and someone would delete the only copy. */
+static bool is_found_anyway(const Walk *walk, const char *target, bool is_folder, const Root *root)
+{
+    if (root == NULL)
+        return false;
 
-static void visit_entries(Walk *walk, const char *folder, const Ancestor *self)
+    size_t length = root->real_path[1] ? strlen(root->real_path) : 0;
+
+    if (strncmp(target, root->real_path, length) != 0 || target[length] != '/')
+        return is_found_anyway(walk, target, is_folder, root->outer);
+    for (const char *slash = target + length; slash; slash = strchr(slash + 1, '/'))
+        if (is_hidden(slash + 1))
+            return false;
+    return is_folder || walk->takes_all || may_be_model(strrchr(target, '/') + 1);
+}
+
+static int by_bytes(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(uint64_t[2]));
+}
+
+static bool is_first_visit(Walk *walk, const struct stat *folder)
+{
+    uint64_t *key = allocate(sizeof(uint64_t[2]));
+
+    key[0] = folder->st_dev;
+    key[1] = folder->st_ino;
+
+    uint64_t **kept = tsearch(key, &walk->folders, by_bytes);
+
+    if (kept && *kept == key)
+        return true;
+    free(key);
+    return false;
+}
+
+static void visit(Walk *walk, const char *path, const char *name, const Root *root);
+
+static void visit_entries(Walk *walk, const char *folder, const Root *root)
 {
     DIR *entries = opendir(folder);
 
     for (const struct dirent *entry; entries && (errno = 0, entry = readdir(entries));) {
-        if (entry->d_name[0] == '.' || strcmp(entry->d_name, "__MACOSX") == 0)
+        if (is_hidden(entry->d_name))
             continue;
 
         char *path = formatted("%s/%s", strcmp(folder, "/") ? folder : "", entry->d_name);
 
-        visit(walk, path, entry->d_name, self);
+        visit(walk, path, entry->d_name, root);
         free(path);
     }
     if (errno != 0)
@@ -57,25 +93,33 @@ static void visit_entries(Walk *walk, const char *folder, const Ancestor *self)
         closedir(entries);
 }
 
-static void visit(Walk *walk, const char *path, const char *name, const Ancestor *parent)
+static void visit(Walk *walk, const char *path, const char *name, const Root *root)
 {
     bool is_wanted = walk->takes_all || may_be_model(name);
     struct stat status;
+    bool is_link = lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    char *target = is_link ? realpath(path, NULL) : NULL;
 
     if (stat(path, &status) != 0) {
         if (is_wanted)
             report(walk, path);
+    } else if (target && is_found_anyway(walk, target, S_ISDIR(status.st_mode), root)) {
+        walk->links++;
     } else if (S_ISDIR(status.st_mode)) {
-        if (!is_among(&status, parent))
-            visit_entries(walk, path, &(Ancestor){&status, parent});
+        if (is_first_visit(walk, &status))
+            visit_entries(walk, path, target ? &(Root){target, root} : root);
+        else
+            walk->links++;
     } else if (S_ISREG(status.st_mode) && is_wanted) {
         walk->visit(walk->state, path, &status);
     } else if (strncmp(name, "labels.", strlen("labels.")) != 0) {
         walk->ignored++;
     }
+    free(target);
 }
 
 void walk_folder(Walk *walk, const char *folder)
 {
-    visit(walk, folder, "", NULL);
+    visit(walk, folder, "", &(Root){folder});
+    tdestroy(walk->folders, free);
 }

@@ -9,9 +9,11 @@ typedef struct Walk {
     bool takes_all;
     void (*visit)(void *state, const char *path, const struct stat *status);
     void *state;
-    int64_t ignored,
-        failed; /* files of other kinds, and entries that were reported as unreadable */
+    int64_t ignored; /* files of other kinds */
+    int64_t links;   /* to what is found under another name */
+    int64_t failed;  /* entries that were reported as unreadable */
+    void *folders;   /* those visited, for tsearch() */
 } Walk;
 
-/* Follows links, but not in circles. Skips hidden files and folders. */
+/* Takes a real path. Follows links that lead somewhere new, and skips hidden files and folders. */
 void walk_folder(Walk *walk, const char *folder);

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#define BATCH_ROWS 1000
 #define BATCH_BYTES (4 << 20)
 #define BATCH_SECONDS 1
 
@@ -26,59 +27,153 @@ Writer writer_open(const Models *models)
         }
     }
     fputs(")", target.stream);
-    writer.copy_target = buffer_close(&target);
+    writer.target = buffer_close(&target);
+    writer.waiting = reallocate(NULL, BATCH_ROWS, sizeof(Row));
     if (is_written(models, COLUMN_ID))
         writer.last_id = select_number(NONE, "SELECT max(id) FROM %s", models->name);
     return writer;
 }
 
-static void update(Writer *writer, const Value row[COLUMNS])
+static void free_row(const Row *row)
 {
-    Parameters parameters = WITH(text_value(row[COLUMN_ID].data));
+    for (Column i = 0; i < COLUMNS; i++)
+        free((void *)row->values[i].data);
+}
+
+static void tell_skip(Writer *writer, const Row *row, const char *reason, bool has_old_row)
+{
+    tell("Skipped %s: %s%s", (const char *)row->values[COLUMN_NAME].data, reason,
+         has_old_row ? " Its row stays as it was." : "");
+    writer->skipped++;
+}
+
+void writer_skip(Writer *writer, Row row, const char *reason)
+{
+    tell_skip(writer, &row, reason, row.values[COLUMN_ID].data != NULL);
+    free_row(&row);
+}
+
+/* Frees the refusal, which is NULL if the row was written. */
+static void count(Writer *writer, const Row *row, char *refusal, int64_t *written)
+{
+    char *reason = refusal ? formatted("The table refused it: %s.", refusal) : NULL;
+
+    if (reason)
+        tell_skip(writer, row, reason, written == &writer->updated);
+    else
+        ++*written;
+    free(reason);
+    free(refusal);
+}
+
+static void update(Writer *writer, const Row *row)
+{
+    Parameters parameters = WITH(text_value(row->values[COLUMN_ID].data));
     Buffer settings;
 
     buffer_open(&settings);
     for (Column i = COLUMN_FILE_SIZE; i < COLUMNS; i++) {
         if (is_written(writer->models, i)) {
-            parameters.values[parameters.count++] = row[i];
+            parameters.values[parameters.count++] = row->values[i];
             fprintf(settings.stream, "%s%s = $%d", parameters.count > 2 ? ", " : "",
                     columns[i].name, parameters.count);
         }
     }
-    writer->updated += execute(parameters, "UPDATE %s SET %s WHERE id = $1", writer->models->name,
-                               buffer_close(&settings));
+    count(writer, row,
+          write_row(parameters, "UPDATE %s SET %s WHERE id = $1", writer->models->name,
+                    buffer_close(&settings)),
+          &writer->updated);
     free(settings.data);
 }
 
-static void add(Writer *writer, const Value row[COLUMNS])
+static Parameters fields_of(const Writer *writer, const Row *row)
 {
-    size_t id_size = strcmp(writer->models->columns[COLUMN_ID].type, "int4") == 0 ? 4 : 8;
-    uint64_t id = htobe64((uint64_t)++writer->last_id);
-    Value fields[COLUMNS];
-    int count = 0;
+    Parameters fields = NONE;
 
     for (Column i = 0; i < COLUMNS; i++)
         if (is_written(writer->models, i))
-            fields[count++] =
-                i == COLUMN_ID ? binary_value((char *)&id + sizeof id - id_size, id_size) : row[i];
-    batch_add(&writer->batch, fields, count);
-    writer->added++;
+            fields.values[fields.count++] = row->values[i];
+    return fields;
 }
 
-void writer_put(Writer *writer, const Value row[COLUMNS])
+static void insert(Writer *writer, const Row *row)
 {
-    if (row[COLUMN_ID].data)
-        update(writer, row);
-    else
-        add(writer, row);
-    if (writer->batch.size > BATCH_BYTES || seconds_now() - writer->last_sent > BATCH_SECONDS) {
-        batch_send(&writer->batch, writer->copy_target);
-        writer->last_sent = seconds_now();
+    Parameters fields = fields_of(writer, row), given = NONE;
+    Buffer list;
+
+    buffer_open(&list);
+    for (int i = 0; i < fields.count; i++) {
+        if (fields.values[i].data)
+            given.values[given.count++] = fields.values[i];
+        fputs(i ? ", " : "", list.stream);
+        fprintf(list.stream, fields.values[i].data ? "$%d" : "DEFAULT", given.count);
     }
+    count(writer, row,
+          write_row(given, "INSERT INTO %s VALUES (%s)", writer->target, buffer_close(&list)),
+          &writer->added);
+    free(list.data);
+}
+
+/* COPY cannot skip a row, ask for a default, or pass row-level security. */
+static bool copy_waiting(Writer *writer)
+{
+    const Row *end = writer->waiting + writer->waiting_rows;
+    Batch batch = {0};
+
+    for (const Row *row = writer->waiting; row < end; row++)
+        if (!row->values[COLUMN_LABEL].data && writer->models->columns[COLUMN_LABEL].has_default)
+            return false;
+    for (const Row *row = writer->waiting; row < end; row++) {
+        Parameters fields = fields_of(writer, row);
+
+        batch_add(&batch, fields.values, fields.count);
+    }
+    return batch_try(&batch, writer->target);
+}
+
+static void send_waiting(Writer *writer)
+{
+    bool is_copied = writer->waiting_rows > 0 && copy_waiting(writer);
+
+    for (size_t i = 0; i < writer->waiting_rows; i++) {
+        if (is_copied)
+            writer->added++;
+        else
+            insert(writer, &writer->waiting[i]);
+        free_row(&writer->waiting[i]);
+    }
+    writer->waiting_rows = writer->waiting_bytes = 0;
+    writer->last_sent = seconds_now();
+}
+
+static Value next_id(Writer *writer)
+{
+    size_t size = strcmp(writer->models->columns[COLUMN_ID].type, "int4") == 0 ? 4 : 8;
+    uint64_t id = htobe64((uint64_t)++writer->last_id);
+
+    return binary_value(memcpy(allocate(size), (char *)&id + sizeof id - size, size), size);
+}
+
+void writer_put(Writer *writer, Row row)
+{
+    if (row.values[COLUMN_ID].data) {
+        update(writer, &row);
+        free_row(&row);
+    } else {
+        if (is_written(writer->models, COLUMN_ID))
+            row.values[COLUMN_ID] = next_id(writer);
+        for (Column i = 0; i < COLUMNS; i++)
+            writer->waiting_bytes += row.values[i].size;
+        writer->waiting[writer->waiting_rows++] = row;
+    }
+    if (writer->waiting_rows == BATCH_ROWS || writer->waiting_bytes > BATCH_BYTES ||
+        seconds_now() - writer->last_sent > BATCH_SECONDS)
+        send_waiting(writer);
 }
 
 void writer_close(Writer *writer)
 {
-    batch_send(&writer->batch, writer->copy_target);
-    free(writer->copy_target);
+    send_waiting(writer);
+    free(writer->waiting);
+    free(writer->target);
 }

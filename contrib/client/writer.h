@@ -1,21 +1,30 @@
-/* Writes a load's rows. Each batch is a transaction, so a kill loses only the last second's work.
- */
+/* Writes a load's rows. A batch is a transaction, so a kill loses only the last second's work. */
 #pragma once
 
 #include "models.h"
 
+/* It owns the data of its values. */
+typedef struct Row {
+    Value values[COLUMNS];
+} Row;
+
 typedef struct Writer {
     const Models *models;
-    char *copy_target;
-    Batch batch;
+    char *target;
+    Row *waiting;
+    size_t waiting_rows, waiting_bytes;
     double last_sent;
     int64_t last_id; /* for a table that does not number its own rows */
-    int64_t added, updated;
+    int64_t added, updated, skipped;
 } Writer;
 
 Writer writer_open(const Models *models);
 
-/* A row with an id is updated in place, so that the user's own columns and references stay. */
-void writer_put(Writer *writer, const Value row[COLUMNS]);
+/*
+ * These two take the row over. One with an id is updated in place, so that the user's own columns
+ * and references stay. One that the table refuses is skipped.
+ */
+void writer_put(Writer *writer, Row row);
+void writer_skip(Writer *writer, Row row, const char *reason);
 
 void writer_close(Writer *writer);

@@ -2,6 +2,10 @@
 
 -- Types. Their values hardly compress, and EXTERNAL lets a header be read on its own.
 
+CREATE FUNCTION shape_skip_analysis(internal) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION shape_skip_analysis IS 'keeps ANALYZE from extracting for an expression index';
+
 CREATE TYPE shape_descriptor;
 
 CREATE FUNCTION shape_descriptor_in(cstring) RETURNS shape_descriptor
@@ -20,7 +24,9 @@ COMMENT ON FUNCTION shape_descriptor_send IS 'binary output';
 CREATE TYPE shape_descriptor (
     INPUT = shape_descriptor_in, OUTPUT = shape_descriptor_out,
     RECEIVE = shape_descriptor_recv, SEND = shape_descriptor_send,
-    STORAGE = external
+    ANALYZE = shape_skip_analysis, STORAGE = external,
+    -- So a parameter without a type, as most drivers send it, is a descriptor and not a query.
+    CATEGORY = 'h', PREFERRED = true
 );
 COMMENT ON TYPE shape_descriptor IS 'the shape of a 3D model, as one or more components';
 
@@ -42,7 +48,7 @@ COMMENT ON FUNCTION shape_query_send IS 'binary output';
 CREATE TYPE shape_query (
     INPUT = shape_query_in, OUTPUT = shape_query_out,
     RECEIVE = shape_query_recv, SEND = shape_query_send,
-    STORAGE = external
+    STORAGE = external, CATEGORY = 'h'
 );
 COMMENT ON TYPE shape_query IS 'a shape descriptor with a weight for each component';
 
@@ -259,7 +265,7 @@ COMMENT ON FUNCTION bovw_histogram_send IS 'binary output';
 CREATE TYPE bovw_histogram (
     INPUT = bovw_histogram_in, OUTPUT = bovw_histogram_out,
     RECEIVE = bovw_histogram_recv, SEND = bovw_histogram_send,
-    STORAGE = external
+    ANALYZE = shape_skip_analysis, STORAGE = external
 );
 COMMENT ON TYPE bovw_histogram IS 'how often each visual word occurs in each view of a model';
 
@@ -407,6 +413,40 @@ CREATE AGGREGATE bovw_train(mesh bytea, words int, views int, sampling text, sam
     (SFUNC = bovw_train_step, STYPE = internal, SSPACE = 64000000, FINALFUNC = bovw_train_final);
 COMMENT ON AGGREGATE bovw_train(bytea, int, int, text, int, float8) IS
     'learns a codebook with the given settings';
+
+-- Equality, for DISTINCT, GROUP BY and REPLICA IDENTITY FULL
+
+DO $$
+DECLARE
+    type text;
+BEGIN
+    FOREACH type IN ARRAY '{shape_descriptor, shape_query, bovw_histogram, bovw_codebook}'::text[] LOOP
+        EXECUTE pg_catalog.format($each$
+            CREATE FUNCTION %1$s_eq(%1$s, %1$s) RETURNS boolean
+                AS 'MODULE_PATHNAME', 'values_are_equal' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+            COMMENT ON FUNCTION %1$s_eq IS 'implements =';
+            CREATE FUNCTION %1$s_ne(%1$s, %1$s) RETURNS boolean
+                AS 'MODULE_PATHNAME', 'values_differ' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+            COMMENT ON FUNCTION %1$s_ne IS 'implements <>';
+            CREATE FUNCTION %1$s_hash(%1$s) RETURNS int
+                AS 'MODULE_PATHNAME', 'value_hash' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+            COMMENT ON FUNCTION %1$s_hash IS 'support for %1$s_hash_ops';
+
+            CREATE OPERATOR = (LEFTARG = %1$s, RIGHTARG = %1$s, FUNCTION = %1$s_eq, COMMUTATOR = =,
+                               RESTRICT = eqsel, JOIN = eqjoinsel, HASHES);
+            CREATE OPERATOR <> (LEFTARG = %1$s, RIGHTARG = %1$s, FUNCTION = %1$s_ne, COMMUTATOR = <>,
+                                NEGATOR = =, RESTRICT = neqsel, JOIN = neqjoinsel);
+            COMMENT ON OPERATOR = (%1$s, %1$s) IS 'equal in every byte';
+            COMMENT ON OPERATOR <> (%1$s, %1$s) IS 'not equal in every byte';
+
+            CREATE OPERATOR CLASS %1$s_hash_ops DEFAULT FOR TYPE %1$s USING hash AS
+                OPERATOR 1 =, FUNCTION 1 %1$s_hash(%1$s);
+            COMMENT ON OPERATOR CLASS %1$s_hash_ops USING hash IS 'groups by =';
+            COMMENT ON OPERATOR FAMILY %1$s_hash_ops USING hash IS 'groups by =';
+        $each$, type);
+    END LOOP;
+END
+$$;
 
 -- The index
 

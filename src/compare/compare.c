@@ -117,8 +117,12 @@ static void try_guesses(const Surface *from, const Surface *to, bool reverses, i
         consider(from, &guesses[i].placement, to, best);
     for (int i = 0;
          i < MIN_OF(count, REFINED) && best->error > EXACT && guesses[i].error < HOPELESS; i++) {
-        surface_refine(from, &guesses[i].placement, to);
-        consider(from, &guesses[i].placement, to, best);
+        Placement refined = guesses[i].placement;
+
+        /* On a thin part, refining can run away. */
+        surface_refine(from, &refined, to);
+        if (surface_misfit(from, &refined, to, FIRST_SAMPLES) < HOPELESS)
+            consider(from, &refined, to, best);
     }
     if (count > 0 && isinf(best->error))
         best->placement = guesses[0].placement;

@@ -10,6 +10,9 @@
 /* In radii. */
 #define LEAST_WIDTH 2e-4
 
+/* In spreads. A triangle with no side this long is judged well enough by its corners. */
+#define LONG_SIDE 0.02
+
 #define POINTS_BETWEEN 4096
 #define RECENT_CORNERS 1024
 
@@ -106,6 +109,18 @@ static bool is_line(const Soup *soup, size_t t, double area)
     return 2 * area < length * fmin(LEAST_WIDTH, 0.01 * length);
 }
 
+static bool has_long_side(const Vec3 corners[3], Vec3 spreads)
+{
+    for (int i = 1; i < 3; i++) {
+        Vec3 side = vec3_sub(corners[i], corners[0]);
+
+        if (fabs(side.x) > LONG_SIDE * spreads.x || fabs(side.y) > LONG_SIDE * spreads.y ||
+            fabs(side.z) > LONG_SIDE * spreads.z)
+            return true;
+    }
+    return false;
+}
+
 /* Only a point that is further than all before it needs its true distance. */
 static void reach(const Surface *to, Vec3 point, Nearest *nearest)
 {
@@ -122,10 +137,17 @@ static void go_one_way(const Surface *from, const Placement *placement, const Su
 
     for (size_t t = 0, number = 0; t < soup->count && nearest->enough <= limit; t++) {
         double area = area_of(soup, t);
+        Vec3 corners[] = {soup_corner(soup, t, 0), soup_corner(soup, t, 1),
+                          soup_corner(soup, t, 2)};
+        Vec3 middle = vec3_scale(vec3_add(corners[0], vec3_add(corners[1], corners[2])), 1.0 / 3);
+        bool has_area = !is_line(soup, t, area);
 
-        for (int i = is_line(soup, t, area) ? 3 : 0; i < 3; i++)
-            if (is_new_corner(recent, soup_corner(soup, t, i)))
-                reach(to, place_point(placement, soup_corner(soup, t, i)), nearest);
+        for (int i = 0; i < 3 && has_area; i++)
+            if (is_new_corner(recent, corners[i]))
+                reach(to, place_point(placement, corners[i]), nearest);
+        /* The wall of a hole in a sheet has next to no area, and its corners lie on the faces. */
+        if (has_area && has_long_side(corners, from->spreads))
+            reach(to, place_point(placement, middle), nearest);
         owed += area / from->area * POINTS_BETWEEN;
         while ((double)number + 1 <= owed)
             reach(to, place_point(placement, point_in(soup, t, number++)), nearest);

@@ -29,8 +29,8 @@ double surface_misfit(const Surface *from, const Placement *placement, const Sur
                       int samples);
 
 /*
- * The greatest distance either way, judged at every corner and at thousands of points between. Once
- * it is past `limit`, it stops early.
+ * The greatest distance either way, judged at corners, middles and thousands of points between.
+ * Once it is past `limit`, it stops early.
  */
 double surface_deviation(const Surface *from, const Placement *placement, const Surface *to,
                          Yardstick yardstick, double limit);

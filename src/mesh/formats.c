@@ -63,7 +63,7 @@ static bool zip_unpack(Reader *reader, Unpacked *unpacked)
     bool ok = count == 1
                   ? archive_unpack(&archive, entry, unpacked)
                   : fail(reader->failure, FAILURE_UNSUPPORTED,
-                         "The file is a ZIP archive with %d models in it, and not one.", count);
+                         "The file is a ZIP archive with %d meshes in it, and not one.", count);
 
     zip_discard(archive.zip);
     return ok;
@@ -95,7 +95,8 @@ static const Format formats[] = {
     {"fbx", scene_read, .marker = "FBXHeaderExtension"},
     {"", .magic = "\xff\xfe", .refusal = UTF16_REFUSAL},
     {"", .magic = "\xfe\xff", .refusal = UTF16_REFUSAL},
-    {"", .opening = "ISO-10303-21", .refusal = EXPORT("STEP or IFC")},
+    {"", .opening = "ISO-10303-21",
+     .refusal = EXPORT("STEP or IFC") " The shapesearch client converts STEP that is not packed."},
     {"", .magic = "BLENDER", .refusal = EXPORT("Blender's own")},
     {"", .magic = "\xd0\xcf\x11\xe0", .refusal = EXPORT("a program's own document")},
     {"", .magic = "3D Geometry File Format", .refusal = EXPORT("Rhino's own")},

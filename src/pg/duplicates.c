@@ -79,19 +79,36 @@ static Datum cell(uint64 row, int column, bool *is_null)
     return SPI_getbinval(SPI_tuptable->vals[row], SPI_tuptable->tupdesc, column, is_null);
 }
 
-static Members find_members(const char *schema, const char *table, double similarity)
+/*
+ * Among rows at distance 0, the index would have to visit all to find the nearest. So sorting finds
+ * those first, and only the earliest few ask the index.
+ */
+static const char *pairs_query(const char *schema, const char *table)
 {
-    const char *select = psprintf(
-        "SELECT r.id::pg_catalog.int8, c.id::pg_catalog.int8, c.similarity FROM %2$s r, LATERAL"
-        " (SELECT id, descriptor OPERATOR(%1$s.<->) r.descriptor AS distance,"
-        "   %1$s.shape_similarity(descriptor, r.descriptor) AS similarity FROM %2$s"
-        "  WHERE id OPERATOR(pg_catalog.<) r.id AND descriptor OPERATOR(%1$s.<@)"
-        "   %1$s.shape_within(r.descriptor, $1 OPERATOR(pg_catalog.*)"
-        "    (SELECT pg_catalog.sum(default_weight) FROM"
-        "     (SELECT descriptor FROM %2$s WHERE descriptor IS NOT NULL LIMIT 1) one,"
+    StaticAssertDecl(MAX_CANDIDATES == 3, "the query lists the first three");
+    return psprintf(
+        "SELECT r.id, c.id, c.similarity FROM"
+        " (SELECT id::pg_catalog.int8, descriptor, pg_catalog.row_number() OVER w AS place,"
+        "   ARRAY[pg_catalog.nth_value(id, 1) OVER w, pg_catalog.nth_value(id, 2) OVER w,"
+        "    pg_catalog.nth_value(id, 3) OVER w]::pg_catalog.int8[] AS firsts"
+        "  FROM %2$s t WHERE id IS NOT NULL AND descriptor IS NOT NULL WINDOW w AS (PARTITION BY"
+        "   pg_catalog.sha256(pg_catalog.array_send(%1$s.shape_vector(descriptor))) ORDER BY id)) "
+        "r,"
+        " LATERAL (SELECT id, 0 AS distance, 1 AS similarity FROM pg_catalog.unnest(r.firsts) id"
+        "  WHERE r.place OPERATOR(pg_catalog.>) 3 UNION ALL"
+        " (SELECT id, descriptor OPERATOR(%1$s.<->) r.descriptor,"
+        "   %1$s.shape_similarity(descriptor, r.descriptor) FROM %2$s t"
+        "  WHERE r.place OPERATOR(pg_catalog.<=) 3 AND id OPERATOR(pg_catalog.<) r.id"
+        "   AND descriptor OPERATOR(%1$s.<@) %1$s.shape_within(r.descriptor,"
+        "    $1 OPERATOR(pg_catalog.*) (SELECT pg_catalog.sum(default_weight) FROM"
+        "     (SELECT descriptor FROM %2$s t WHERE descriptor IS NOT NULL LIMIT 1) one,"
         "     %1$s.shape_components(one.descriptor)))"
-        "  ORDER BY 2 LIMIT %3$d) c ORDER BY 1, c.distance, 2",
-        schema, table, MAX_CANDIDATES);
+        "  ORDER BY 2 LIMIT 3)) c ORDER BY 1, c.distance, 2",
+        schema, table);
+}
+
+static Members find_members(const char *select, double similarity)
+{
     Datum reach = Float8GetDatum(relative_distance_at(similarity));
     Portal pairs =
         SPI_cursor_open_with_args(NULL, select, 1, (Oid[]){FLOAT8OID}, &reach, NULL, true, 0);
@@ -148,6 +165,25 @@ static void add_first(FunctionCallInfo fcinfo, int64 id)
     add_result_row_with_nulls(fcinfo, values, nulls);
 }
 
+static void name_rows(void *argument)
+{
+    const int64 *ids = argument;
+
+    errcontext("comparing the meshes of id " INT64_FORMAT " and id " INT64_FORMAT, ids[0], ids[1]);
+}
+
+static Comparison compare_rows(const bytea *first, const bytea *second, int64 ids[2])
+{
+    ErrorContextCallback context = {error_context_stack, name_rows, ids};
+
+    error_context_stack = &context;
+
+    Comparison comparison = worker_compare(first, second, true);
+
+    error_context_stack = context.previous;
+    return comparison;
+}
+
 static void add_member(FunctionCallInfo fcinfo, const Member *member, SPIPlanPtr meshes)
 {
     const bytea *own = meshes ? fetch_mesh(meshes, member->id) : NULL;
@@ -162,7 +198,7 @@ static void add_member(FunctionCallInfo fcinfo, const Member *member, SPIPlanPtr
 
         candidates[i] = Int64GetDatum(member->candidates[i]);
         if (other) {
-            comparison = worker_compare(other, own, true);
+            comparison = compare_rows(other, own, (int64[]){member->candidates[i], member->id});
             match = comparison.likeness == LIKENESS_NONE ? 0 : i;
             compared++;
         }
@@ -208,7 +244,7 @@ Datum shape_duplicates(PG_FUNCTION_ARGS)
     InitMaterializedSRF(fcinfo, 0);
     SPI_connect();
 
-    Members members = find_members(extension_schema(fcinfo), table, similarity);
+    Members members = find_members(pairs_query(extension_schema(fcinfo), table), similarity);
     MemoryContext row_context =
         AllocSetContextCreate(CurrentMemoryContext, "duplicate", ALLOCSET_DEFAULT_SIZES);
 

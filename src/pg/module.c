@@ -8,6 +8,8 @@
 
 PG_MODULE_MAGIC;
 
+StaticAssertDecl(SIZEOF_VOID_P == 8, "pg_shapesearch needs a 64-bit server");
+
 #if PG_VERSION_NUM < 160000
 void _PG_init(void);
 #endif

@@ -12,8 +12,6 @@ const Kind kinds[KIND_COUNT] = {
 #undef KIND
 };
 
-_Static_assert(KIND_COUNT <= RECIPE_MAX_KINDS, "a recipe must have room for every kind");
-
 static const char kind_list[] =
 #define KIND(name, ...) ", " #name
 #include "value/kinds.def"
@@ -53,6 +51,9 @@ static bool add_kind(const char *name, Recipe *recipe, Failure *failure)
             continue;
         if (memchr(recipe->kinds, kind, recipe->kind_count))
             return fail_repeat(failure, kind);
+        if (recipe->kind_count == RECIPE_MAX_KINDS)
+            return fail(failure, FAILURE_MALFORMED, "A recipe has at most %d kinds.",
+                        RECIPE_MAX_KINDS);
         recipe->kinds[recipe->kind_count++] = (uint8_t)kind;
         return true;
     }
@@ -98,7 +99,7 @@ RecipeName recipe_name(const Recipe *recipe)
 
 bool recipe_check(const Recipe *recipe, Failure *failure)
 {
-    if (recipe->kind_count < 1 || recipe->kind_count > KIND_COUNT)
+    if (recipe->kind_count < 1 || recipe->kind_count > RECIPE_MAX_KINDS)
         return fail(failure, FAILURE_MALFORMED, "The recipe has %d kinds.", recipe->kind_count);
     for (int i = 0; i < RECIPE_MAX_KINDS; i++) {
         int kind = recipe->kinds[i];

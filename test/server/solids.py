@@ -23,6 +23,17 @@ def cylinder(sides, radius=1, height=3):
     return prism(radius * np.stack([np.cos(angles), np.sin(angles)], 1), height)
 
 
+def drilled_plate(x, y, z, centre, radius):
+    """A box with a square hole through it."""
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    outer, outer_faces = prism(corners * [x, y], z)
+    inner, inner_faces = prism((2 * corners - 1) * radius + centre, z)
+    rims = [
+        [t + i, t + (i + 1) % 4, t + 8 + (i + 1) % 4, t + 8 + i] for t in (0, 4) for i in range(4)
+    ]
+    return np.vstack([outer, inner]), [*outer_faces[2:], *np.add(inner_faces[2:], 8), *rims]
+
+
 def wedge():
     """Unlike its own mirror image."""
     vertices, faces = prism([(0, 0), (5, 0), (5, 1), (1.5, 1), (1, 3), (0, 3)], 1)

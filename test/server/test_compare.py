@@ -5,7 +5,7 @@ import psycopg
 import pytest
 from collection import derived
 from psycopg.rows import namedtuple_row
-from solids import TURN, box, cylinder, placed, wedge
+from solids import TURN, box, cylinder, drilled_plate, placed, wedge
 from support import off_file, setting, value
 
 MIRROR = np.diag([-1, 1, 1])
@@ -78,6 +78,19 @@ def test_a_small_feature_counts_on_either_side(db):
         assert found.deviation == pytest.approx(2 / 40, rel=0.1)
 
 
+@pytest.mark.parametrize("thickness", [0.5, 2, 10])
+@pytest.mark.parametrize("radius", [0.3, 1.5])
+def test_a_hole_in_a_sheet_counts(db, thickness, radius):
+    drilled = drilled_plate(300, 200, thickness, (60, 50), radius)
+    elsewhere = drilled_plate(300, 200, thickness, (100, 50), radius)
+
+    assert compare(db, placed(drilled), placed(drilled, TURN)).kind == "moved"
+    for other in (box(300, 200, thickness), elsewhere):
+        found = compare(db, placed(other, TURN), placed(drilled))
+        assert not found.same
+        assert found.deviation < 0.02
+
+
 def test_generated_copies_are_proved_alike_at_every_simd_level(db, models):
     for model, copy in zip(models[:80], derived("copy", models[:80]), strict=True):
         found = compare(db, model.path.read_bytes(), copy)
@@ -125,6 +138,24 @@ def test_groups_are_proved_where_there_are_meshes(db, parts):
     assert rows(db, query)[1] == (1, 5, "similar", 1, False)
     db.execute("ALTER TABLE parts DROP mesh")
     assert {row[2:5:2] for row in rows(db, query)} == {("first", None), ("similar", False)}
+
+
+def test_exact_copies_all_match_the_first(db, parts):
+    db.execute(
+        """INSERT INTO parts (descriptor) SELECT descriptor FROM parts, generate_series(1, 3000)
+           WHERE id = 2; ALTER TABLE parts RENAME TO r"""
+    )
+    copies = [row for row in rows(db, "SELECT * FROM shape_duplicates('r')") if row.group_id == 2]
+
+    assert [row.id for row in copies] == [2, *range(8, 3008)]
+    assert {(row.match_id, row.similarity) for row in copies[1:]} == {(2, 1)}
+    assert [row.candidates for row in copies[1:5]] == [[2], [2, 8], [2, 8, 9], [2, 8, 9]]
+
+
+def test_a_spoilt_mesh_is_named(db, parts):
+    db.execute("UPDATE parts SET mesh = 'OFF 1' WHERE id = 1")
+    with pytest.raises(psycopg.DataError, match="(?s)the first one.*meshes of id 1 and id 5"):
+        db.execute("SELECT shape_duplicates('parts')")
 
 
 def test_groups_agree_with_brute_force(db, stock):

@@ -54,10 +54,74 @@ def test_a_messy_folder_loads(db, client, tmp_path):
     os.mkfifo(tmp_path / "pipe.stl")
 
     done = client("load", tmp_path, *QUICK, status=3)
-    assert labels(db) == {"top.OFF": None, "link.off": None, "a/b/deep.stl": "a/b", "a/bare": "a"}
+    assert labels(db) == {"top.OFF": None, "a/b/deep.stl": "a/b", "a/bare": "a"}
     assert "4 failed" in done.stdout and "left alone: 2" in done.stdout
     assert "Skipped empty.obj: The file is empty." in done.stderr
     assert "1 added" in client("load", tmp_path, "--all-files", status=3).stdout
+
+
+def test_a_link_is_no_duplicate_of_its_target(db, client, tmp_path):
+    top = fill(tmp_path / "top", "v1/a.off", ".store/hash.off")
+    outside = fill(tmp_path / "outside", *(f"{n}/part.off" for n in range(12)))
+    (top / "latest").symlink_to("v1")
+    (top / "favourite.off").symlink_to("v1/a.off")
+    (top / "annexed.off").symlink_to(".store/hash.off")
+    (top / "vendor").symlink_to(outside)
+    for n in range(12):
+        for other in range(12):
+            (outside / f"{n}/see_{other}").symlink_to(f"../{other}")
+
+    assert "anyway, left alone: 146" in client("load", top, *QUICK).stdout
+    assert set(labels(db)) == {"v1/a.off", "annexed.off"} | {
+        f"vendor/{n}/part.off" for n in range(12)
+    }
+
+
+@pytest.mark.parametrize("leaves_link", [False, True])
+def test_a_moved_folder_keeps_its_rows(db, client, tmp_path, leaves_link):
+    old = fill(tmp_path / "old", "a.off", "changed.off", "gone.off")
+    client("load", old, *QUICK)
+    new = old.rename(tmp_path / "new")
+    if leaves_link:
+        old.symlink_to(new)
+    (new / "changed.off").write_bytes(placed(wedge()))
+
+    assert "0 added, 1 updated, 2 unchanged" in client("load", new).stdout
+    (new / "gone.off").unlink()
+    assert "are gone, left alone: 1" in client("load", new).stdout
+
+
+def test_a_refused_row_stops_no_other(db, client, tmp_path):
+    db.execute(
+        """CREATE TABLE models (id int UNIQUE, name varchar(9), label text CHECK (label <> 'x'),
+                                file_size int8 CHECK (file_size < 2000))"""
+    )
+    fill(tmp_path, "a.off", "far_too_long.off", "x/b.off", "y/c.off")
+
+    done = client("load", tmp_path, *QUICK, status=3)
+    assert "2 added" in done.stdout and "2 failed" in done.stdout
+    assert "Skipped far_too_long.off: The table refused it: value too long" in done.stderr
+    assert labels(db) == {"a.off": None, "y/c.off": "y"}
+
+    (tmp_path / "a.off").write_bytes(placed(wedge()) + b"\n" * 2000)
+    assert "Its row stays as it was" in client("load", tmp_path, status=3).stderr
+
+
+def test_defaults_and_row_level_security_hold(db, client, tmp_path):
+    client("load", tmp_path, *QUICK)
+    schema = value(db, "SELECT current_schema")
+    db.execute(
+        f"""ALTER TABLE models ALTER label SET DEFAULT 'new', ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY anyone ON models USING (true);
+            CREATE ROLE loader LOGIN; GRANT USAGE ON SCHEMA {schema} TO loader;
+            GRANT SELECT, INSERT, UPDATE ON models TO loader"""
+    )
+    client("load", fill(tmp_path, "x/a.off"), "-U", "loader")
+    client("load", fill(tmp_path, "b.off"))
+    assert labels(db) == {"x/a.off": "x", "b.off": "new"}
+
+    db.execute("ALTER TABLE models DROP id; ALTER TABLE models ADD id int")
+    assert "a path and no id" in client("load", tmp_path, status=1).stderr
 
 
 def test_only_new_and_changed_files_are_loaded_again(db, client, tmp_path):
@@ -197,6 +261,15 @@ def test_an_ambiguous_sheet_changes_nothing(db, client, tmp_path, sheet, complai
     (fill(tmp_path, "a.off") / "sheet").write_bytes(sheet)
     assert complaint in client("load", tmp_path, "--labels", tmp_path / "sheet", status=1).stderr
     assert value(db, "SELECT to_regclass('models')") is None
+
+
+def test_the_longest_name_counts_in_any_form(db, client, tmp_path):
+    client("load", fill(tmp_path, "x/a.off", "y/a.off", "e\u0301crou.off"), *QUICK)
+    (tmp_path / "labels.csv").write_text("file,label\na.off,any\ny/a,exact\n\u00e9crou,nut\n")
+
+    assert "other than the sheet's: 2" in client("load", tmp_path).stderr
+    client("load", tmp_path, "--labels", tmp_path / "labels.csv")
+    assert labels(db) == {"x/a.off": "any", "y/a.off": "exact", "e\u0301crou.off": "nut"}
 
 
 def test_labels_that_are_asked_for_replace_the_old(db, client, tmp_path):

@@ -103,6 +103,7 @@ def test_logical_replication(source, clusters, models, is_binary):
     old, db = source
     with clusters().start() as subscriber:
         subscriber.execute(TABLES)
+        db.execute(f"ALTER TABLE models REPLICA IDENTITY {'DEFAULT' if is_binary else 'FULL'}")
         db.execute("CREATE PUBLICATION everything FOR ALL TABLES")
         subscriber.execute(
             f"CREATE SUBSCRIPTION s CONNECTION '{old.address}' PUBLICATION everything"

@@ -1,0 +1,31 @@
+/* What all our types share: equality by content, and no statistics. */
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/datum.h"
+
+/* Each value has one stored form, with its unused bytes zero. */
+PG_FUNCTION_INFO_V1(values_are_equal);
+Datum values_are_equal(PG_FUNCTION_ARGS)
+{
+    PG_RETURN_BOOL(datum_image_eq(PG_GETARG_DATUM(0), PG_GETARG_DATUM(1), false, -1));
+}
+
+PG_FUNCTION_INFO_V1(values_differ);
+Datum values_differ(PG_FUNCTION_ARGS)
+{
+    PG_RETURN_BOOL(!DatumGetBool(values_are_equal(fcinfo)));
+}
+
+PG_FUNCTION_INFO_V1(value_hash);
+Datum value_hash(PG_FUNCTION_ARGS)
+{
+    PG_RETURN_UINT32(datum_image_hash(PG_GETARG_DATUM(0), false, -1));
+}
+
+/* For an index on shape_extract(mesh), each ANALYZE would extract 30,000 meshes to no purpose. */
+PG_FUNCTION_INFO_V1(shape_skip_analysis);
+Datum shape_skip_analysis(PG_FUNCTION_ARGS)
+{
+    PG_RETURN_BOOL(false);
+}
