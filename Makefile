@@ -49,7 +49,7 @@ endif
 # A relocatable server, such as conda-forge's, names a compiler and a C library that may not be here.
 ifeq ($(shell command -v $(firstword $(CC))),)
 CC = cc
-override CFLAGS := -O2 -Wall -fPIC -fno-strict-aliasing -fwrapv -fvisibility=hidden $(PG_CFLAGS) $(COPT)
+override CFLAGS := -O2 -Wall -fPIC -fno-strict-aliasing -fwrapv $(PG_CFLAGS) $(COPT)
 override CPPFLAGS := $(PG_CPPFLAGS) -D_GNU_SOURCE -isystem $(includedir_server) \
                      -idirafter $(includedir) -idirafter contrib/sandbox/include
 override LDFLAGS :=
