@@ -50,7 +50,7 @@ def test_a_damaged_wrapper_is_refused(db, solid):
         (whole[:-8] + b"four" + whole[-4:], errors.DataException, "incorrect data check"),
         (archive[:-30], errors.DataException, "before its directory"),
         (archive[:60] + b"?" + archive[61:], errors.DataException, "a.off.*damaged"),
-        (zipped({"a.off": solid, "b.off": solid}), errors.FeatureNotSupported, "2 models"),
+        (zipped({"a.off": solid, "b.off": solid}), errors.FeatureNotSupported, "2 meshes"),
         (gzip.compress(gzip.compress(whole)), errors.FeatureNotSupported, "too many times"),
         (gzip.compress(b""), errors.DataException, "empty"),
     ]:
