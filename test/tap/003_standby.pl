@@ -12,9 +12,10 @@ my $standby = PostgreSQL::Test::Cluster->new('standby');
 # Replay then also compares each page with the primary's.
 $primary->append_conf('postgresql.conf', 'wal_consistency_checking = generic');
 $primary->reload;
+$primary->safe_psql('postgres', q{SELECT pg_create_physical_replication_slot('standby', true)});
 $primary->backup('start');
 $standby->init_from_backup($primary, 'start', has_streaming => 1);
-$standby->append_conf('postgresql.conf', 'max_standby_streaming_delay = -1');
+$standby->append_conf('postgresql.conf', "max_standby_streaming_delay = -1\nprimary_slot_name = standby");
 $standby->start;
 
 for my $class (@CLASSES)

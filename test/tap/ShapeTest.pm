@@ -98,7 +98,7 @@ sub start_churn
 {
     my ($node, $class, %options) = @_;
     my $folder = PostgreSQL::Test::Utils::tempdir;
-    my %churn  = (output => '');
+    my %churn  = (output => "$folder/output");    # a pipe would fill up, and stop them
     my @scripts;
 
     for my $name (grep { $_ ne 'search' || $options{search} } sort keys %CHANGES)
@@ -109,7 +109,7 @@ sub start_churn
     }
     $churn{process} = IPC::Run::start(
         [ qw(pgbench -n -c 3 -j 3 -T 600), @scripts, $node->connstr($class->{name}) ],
-        '>&', \$churn{output});
+        '>&', $churn{output});
     return \%churn;
 }
 
@@ -120,7 +120,7 @@ sub stop_churn
 
     $churn->{process}->signal('TERM');
     $churn->{process}->finish;
-    return join "\n", grep { /error/i } split /\n/, $churn->{output};
+    return join "\n", grep { /error/i } split /\n/, slurp_file($churn->{output});
 }
 
 sub wait_for_rows
