@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "executor/executor.h"
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
+#include "utils/expandedrecord.h"
 
 #include "distance/metric.h"
 #include "pg/datum.h"
@@ -16,11 +16,13 @@
 
 bool range_from_datum(Datum datum, Datum *query, double *radius)
 {
-    HeapTupleHeader row = DatumGetHeapTupleHeader(datum);
+    /* Not DatumGetHeapTupleHeader(), which headers name and servers of earlier minor releases lack.
+     */
+    ExpandedRecordHeader *row = DatumGetExpandedRecord(datum);
     bool nulls[2];
 
-    *query = GetAttributeByNum(row, 1, &nulls[0]);
-    *radius = DatumGetFloat8(GetAttributeByNum(row, 2, &nulls[1]));
+    *query = expanded_record_get_field(row, 1, &nulls[0]);
+    *radius = DatumGetFloat8(expanded_record_get_field(row, 2, &nulls[1]));
     if (!nulls[1] && isnan(*radius))
         ereport(ERROR,
                 (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("the radius must be a number")));
