@@ -21,8 +21,10 @@ def workers(db):
 
 
 def has_ended(pid):
+    """The first thread is a zombie while the others are still ending."""
     try:
-        return "\nState:\tZ" in Path(f"/proc/{pid}/status").read_text()
+        status = Path(f"/proc/{pid}/status").read_text()
+        return "\nState:\tZ" in status and "\nThreads:\t1\n" in status
     except (FileNotFoundError, ProcessLookupError):
         return True
 
