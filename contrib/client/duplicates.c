@@ -5,8 +5,6 @@
 #include "progress.h"
 #include "report.h"
 
-#define MAX_CANDIDATES 3
-
 /* The columns of the rows, in the order of the query below. */
 enum {
     GROUP,

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <search.h>
 
+#include "mesh/mesh.h"
 #include "support.h"
 
 /* The top folder, or one that a link has led to. */
@@ -16,8 +17,8 @@ typedef struct Root {
 static bool may_be_model(const char *name)
 {
     static const char known[] =
-        " stl off obj ply gltf glb 3mf fbx dae 3ds amf lwo ac x gz zip step stp"
-        " iges igs ifc blend sldprt ipt f3d fcstd 3dm wrl x3d usd usda usdc usdz ";
+        MESH_EXTENSIONS "gz zip step stp"
+                        " iges igs ifc blend sldprt ipt f3d fcstd 3dm wrl x3d usd usda usdc usdz ";
     const char *dot = strrchr(name, '.');
     char word[16];
 

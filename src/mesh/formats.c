@@ -58,8 +58,7 @@ static bool zip_unpack(Reader *reader, Unpacked *unpacked)
     if (!archive_open(reader, &archive))
         return false;
 
-    int count = archive_count(
-        &archive, " stl off obj ply xyz gltf glb 3mf fbx dae 3ds amf lwo ac x ", &entry);
+    int count = archive_count(&archive, MESH_EXTENSIONS "xyz ", &entry);
     bool ok = count == 1
                   ? archive_unpack(&archive, entry, unpacked)
                   : fail(reader->failure, FAILURE_UNSUPPORTED,

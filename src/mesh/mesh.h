@@ -7,6 +7,9 @@
 #include "base/failure.h"
 #include "base/vec3.h"
 
+/* For picking models out of a folder or an archive. Their content alone gives their format. */
+#define MESH_EXTENSIONS " stl off obj ply gltf glb 3mf fbx dae 3ds amf lwo ac x "
+
 typedef struct MeshLimits {
     size_t bytes;     /* of a file, and again once it is unpacked */
     size_t triangles; /* after instancing; there may be three times as many vertices */

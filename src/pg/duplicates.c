@@ -19,7 +19,6 @@
 #include "pg/results.h"
 #include "pg/worker_client.h"
 
-#define MAX_CANDIDATES 3
 #define FETCH_ROWS 1000
 
 typedef struct Member {

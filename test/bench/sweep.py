@@ -29,6 +29,7 @@ MESH_CALLS = (
 # Of a row with a descriptor d and its text, a histogram h and its text, a query q and a scan s.
 VALUE_CALLS = (
     "d <-> q",
+    "d = q",
     "d <@ shape_within(q, 1)",
     "shape_similarity(d, q)",
     "shape_weights(shape_weighted(d, '{1,2,3}'))",
@@ -42,6 +43,7 @@ VALUE_CALLS = (
     "d_text::shape_descriptor",
     "shape_descriptor_send(d)",
     "h <~> s",
+    "h = s",
     "bovw_match(h, s)",
     "bovw_hellinger(h, s)",
     "bovw_merge(h)",

@@ -19,13 +19,6 @@ def gallery(models):
     return models[:80]
 
 
-def read_ply(data):
-    header, body = data.split(b"end_header\n", 1)
-    count = int(header.split(b"element vertex ")[1].split()[0])
-    faces = np.frombuffer(body, [("n", "u1"), ("corners", "<i4", 3)], offset=12 * count)
-    return np.frombuffer(body, "<f4", 3 * count).reshape(-1, 3).astype(float), faces["corners"]
-
-
 def xyz_file(points, line="{} {} {}\n", header=""):
     return (header + "".join(line.format(*point) for point in points.tolist())).encode()
 
