@@ -106,8 +106,10 @@ bool recipe_check(const Recipe *recipe, Failure *failure)
 
         if (i < recipe->kind_count ? kind >= KIND_COUNT : kind != 0)
             return fail(failure, FAILURE_MALFORMED, "The recipe has the unknown kind %d.", kind);
-        if (i < recipe->kind_count && memchr(recipe->kinds, kind, (size_t)i))
-            return fail_repeat(failure, kind);
+        /* Not memchr(): this runs for every row of a scan. */
+        for (int earlier = 0; earlier < i && i < recipe->kind_count; earlier++)
+            if (recipe->kinds[earlier] == kind)
+                return fail_repeat(failure, kind);
     }
     if ((recipe->rings || recipe->sectors) &&
         (recipe->rings < 1 || recipe->sectors < 2 || recipe_parts(recipe) > RECIPE_MAX_PARTS))
